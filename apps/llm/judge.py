@@ -1,0 +1,59 @@
+"""Whether each resample says the same as the response."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from apps.llm.text import contains, news, numbers_differ, statement, words
+
+Entailment = Callable[[Sequence[tuple[str, str]]], list[float]]
+
+THRESHOLD = 0.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reply: str
+    rule: str
+
+
+def judge_agreement(
+    question: str, response: str, resamples: Sequence[str], entailment: Entailment
+) -> list[Verdict]:
+    """One "yes" or "no" for each resample. The model sees only the distinct pairs that words cannot settle."""
+    verdicts = {text: _by_words(question, response, text) for text in resamples}
+    # Each open pair lists the (premise, hypothesis) checks it has still to pass.
+    checks = {text: _directions(response, text) for text, verdict in verdicts.items() if verdict is None}
+    while checks:
+        pairs = [remaining.pop() for remaining in checks.values()]
+        scores = entailment([(statement(question, a), statement(question, b)) for a, b in pairs])
+        for text, score in zip(list(checks), scores, strict=True):
+            if score <= THRESHOLD or not checks[text]:
+                verdicts[text] = Verdict("yes" if score > THRESHOLD else "no", "entailment")
+                del checks[text]
+    return [verdict for text in resamples if (verdict := verdicts[text])]
+
+
+def _by_words(question: str, response: str, resample: str) -> Verdict | None:
+    asked, ours, theirs = words(question), words(response), words(resample)
+    if ours == theirs:
+        return Verdict("yes", "same words")
+    if not theirs:
+        return Verdict("no", "empty")
+    our_news, their_news = news(asked, ours), news(asked, theirs)
+    # The question alone entails an echo of it, so the model would accept anything here.
+    if not our_news or not their_news:
+        same = our_news == their_news and (contains(ours, theirs) or contains(theirs, ours))
+        return Verdict("yes" if same else "no", "repeats the question")
+    if our_news == their_news:
+        return Verdict("yes", "same words")
+    if numbers_differ(our_news, their_news):
+        return Verdict("no", "different numbers")
+    return None
+
+
+def _directions(response: str, resample: str) -> list[tuple[str, str]]:
+    """Entailment both ways, except that "Tolstoy" need not entail "Leo Tolstoy"."""
+    for long, short in ((response, resample), (resample, response)):
+        if contains(words(long), words(short)) and "or" not in words(long):
+            return [(long, short)]
+    return [(response, resample), (resample, response)]

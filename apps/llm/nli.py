@@ -1,0 +1,43 @@
+"""A cross-encoder that says how strongly one text entails another."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from apps.llm.generation import ModelError
+from apps.llm.local import load_pretrained
+
+BATCH = 16
+MAX_TOKENS = 512
+
+
+class EntailmentModel:
+    def __init__(self, folder: Path) -> None:
+        self.model, self.tokenizer = load_pretrained(AutoModelForSequenceClassification, folder)
+        # Published models order their labels differently.
+        labels = {str(name).lower(): int(index) for index, name in (self.model.config.id2label or {}).items()}
+        if "entailment" not in labels:
+            raise ModelError("The judge model has no “entailment” label. Choose an NLI model.")
+        self.label = labels["entailment"]
+        # What is cut from an over-long pair must be the start of the question, never the answer after it.
+        self.tokenizer.truncation_side = "left"
+
+    @torch.inference_mode()
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        """The probability of entailment for each (premise, hypothesis)."""
+        order = sorted(range(len(pairs)), key=lambda index: sum(map(len, pairs[index])))
+        scores = torch.empty(len(pairs))
+        for start in range(0, len(order), BATCH):
+            batch = order[start : start + BATCH]
+            inputs = self.tokenizer(
+                [pairs[index][0] for index in batch],
+                [pairs[index][1] for index in batch],
+                padding=True,
+                truncation=True,
+                max_length=MAX_TOKENS,
+                return_tensors="pt",
+            )
+            scores[batch] = self.model(**inputs).logits.softmax(-1)[:, self.label]
+        return scores.tolist()

@@ -1,0 +1,59 @@
+"""A row of a user's file, read cell by cell as text, a list or a yes-no value."""
+
+import ast
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from apps.tables.formats import Cell, TableError
+
+MAX_TEXT = 20_000
+YES = {"true", "t", "yes", "y", "1", "1.0"}
+NO = {"false", "f", "no", "n", "0", "0.0"}
+
+
+@dataclass(frozen=True)
+class Row:
+    file: str
+    number: int
+    cells: Mapping[str, Cell]
+    headers: Mapping[str, str]
+
+    def error(self, cause: str) -> TableError:
+        return TableError(self.file, cause, self.number)
+
+    def text(self, name: str) -> str:
+        cell = self.cells.get(name, "")
+        return self._clean(name, cell if isinstance(cell, str) else ", ".join(cell))
+
+    def texts(self, name: str) -> list[str]:
+        """A list, a list written out in one cell, or parts joined by "|" (or ";" under a plural header)."""
+        cell = self.cells.get(name, "")
+        parts = cell if isinstance(cell, list) else self._split(name, self._clean(name, cell))
+        if any(part.startswith('{"') for part in parts):
+            raise self.error(f"“{self.headers[name]}” holds an object, where text or a list is needed.")
+        return [text for part in parts if (text := self._clean(name, part))]
+
+    def flag(self, name: str, default: bool) -> bool:
+        text = self.text(name)
+        if text and text.casefold() not in YES | NO:
+            raise self.error(f"“{self.headers[name]}” must be yes or no, not “{text[:40]}”.")
+        return text.casefold() in YES if text else default
+
+    def _split(self, name: str, text: str) -> list[str]:
+        if text == "[]" or (text.startswith(("['", '["')) and text.endswith("]")):
+            try:
+                return [str(part) for part in ast.literal_eval(text)]
+            except (SyntaxError, TypeError, ValueError) as error:
+                raise self.error(f"“{self.headers[name]}” looks like a list but cannot be read as one.") from error
+        plural = self.headers.get(name, "").casefold().endswith("s")
+        return text.split(";" if plural and "|" not in text else "|")
+
+    def _clean(self, name: str, text: str) -> str:
+        if len(text) > MAX_TEXT:
+            raise self.error(f"“{self.headers[name]}” is longer than the limit of 20,000 characters.")
+        if re.search(r"[\0\ud800-\udfff]", text):
+            raise self.error(f"“{self.headers[name]}” holds a NUL or half a character, so it is not text.")
+        text = re.sub(r"\r+\n?", "\n", text).replace("\u00a0", " ")
+        return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b")

@@ -1,0 +1,142 @@
+"""Turn a file's bytes into grids of cells, whatever its format."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import datetime, time
+from functools import partial
+from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
+
+from apps.errors import UserError
+
+MAX_BYTES = 200_000_000
+MAX_UNPACKED = 1_000_000_000
+SEPARATORS = ",\t;|"
+JSON_GAP = re.compile(r"\s*")
+
+Cell = str | list[str]
+Rows = Iterator[tuple[int, list[Cell]]]
+
+
+class TableError(UserError):
+    def __init__(self, file: str, cause: str, row: int | None = None) -> None:
+        super().__init__(f"{file}{f', row {row}' if row else ''}: {cause}")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One way to see a file as numbered rows: a sheet, or its text split at one separator."""
+
+    rows: Callable[[], Rows]
+    sheet: str = ""
+    separator: str = ""
+
+
+def check_size(file: str, size: int) -> None:
+    if size > MAX_BYTES:
+        raise TableError(file, "the file is larger than the limit of 200 MB.")
+
+
+def read_grids(file: str, data: bytes) -> list[Grid]:
+    check_size(file, len(data))
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_UNPACKED + 1)
+            _check_unpacked(file, len(data))
+        if data.startswith(b"PK\x03\x04"):
+            _check_unpacked(file, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+            book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+            return [Grid(partial(_sheet_rows, book.get_sheet_by_name(name)), name) for name in book.sheet_names]
+    except (CalamineError, EOFError, OSError, zipfile.BadZipFile, zlib.error) as error:
+        raise TableError(file, f"the file is damaged, or is not CSV, TSV, JSON or xlsx ({error}).") from error
+    text = _decode(file, data)
+    if re.search(r"\.(json|jsonl|ndjson)(\.gz)?$", file, re.IGNORECASE) or re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return [Grid(partial(_record_rows, _json_records(file, text)))]
+    return [Grid(partial(_delimited_rows, file, text, mark), separator=mark) for mark in SEPARATORS]
+
+
+def _check_unpacked(file: str, size: int) -> None:
+    if size > MAX_UNPACKED:
+        raise TableError(file, "the file unpacks to more than the limit of 1 GB.")
+
+
+def _decode(file: str, data: bytes) -> str:
+    """Unicode only. A legacy code page cannot be told from its bytes, and a wrong guess would garble names."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        cause = "the text is not UTF-8. Save the file as “CSV UTF-8” or as xlsx."
+        raise TableError(file, cause, data.count(b"\n", 0, error.start) + 1) from error
+
+
+def _delimited_rows(file: str, text: str, separator: str) -> Rows:
+    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r+\n|\r|\n)|[^\r\n]+", text))
+    number = 0
+    try:
+        # Strict, because otherwise one stray quotation mark silently swallows the rows after it.
+        for number, row in enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1):
+            yield number, list(row)
+    except csv.Error as error:
+        cause = f'a quotation mark is unmatched, or a cell is far too long ({error}). Write " in a cell as "".'
+        raise TableError(file, cause, number + 1) from error
+
+
+def _sheet_rows(sheet: CalamineSheet) -> Rows:
+    for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1):
+        yield number, [_text(value) for value in row]
+
+
+def _json_records(file: str, text: str) -> list[tuple[int, dict[str, Any]]]:
+    """Records from an array, from one object to a line, or from the one array of objects in a wrapper."""
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
+    values, position = [], 0
+    try:
+        while (gap := JSON_GAP.match(text, position)) and gap.end() < len(text):
+            value, position = decoder.raw_decode(text, gap.end())
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise TableError(file, f"line {error.lineno} is not valid JSON ({error.msg}).") from error
+    except RecursionError as error:
+        raise TableError(file, "the JSON is nested too deeply.") from error
+    if len(values) == 1 and isinstance(values[0], list):
+        values = values[0]
+    elif len(values) == 1 and isinstance(values[0], dict):
+        lists = {key: v for key, v in values[0].items() if isinstance(v, list) and v and isinstance(v[0], dict)}
+        if len(lists) > 1:
+            raise TableError(file, f"there are several lists of records ({', '.join(lists)}). Keep one.")
+        values = next(iter(lists.values()), values)
+    for number, value in enumerate(values, 1):
+        if not isinstance(value, dict):
+            raise TableError(file, 'a record must be an object, such as {"question": "…"}.', number)
+    return list(enumerate(values, 1))
+
+
+def _record_rows(records: list[tuple[int, dict[str, Any]]]) -> Rows:
+    """The header is row 0, so that rows are numbered as records."""
+    names = {key.strip().casefold(): key for _, record in records for key in record}
+    yield 0, list(names.values())
+    for number, record in records:
+        values = {key.strip().casefold(): value for key, value in record.items()}
+        cells = (values.get(name) for name in names)
+        yield number, [list(map(_text, cell)) if isinstance(cell, list) else _text(cell) for cell in cells]
+
+
+def _text(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case dict() | list():
+            return json.dumps(value, ensure_ascii=False)
+        case float():
+            return f"{value:.15g}"  # The digits that a spreadsheet shows: 47, not 47.0.
+        case datetime() if value.time() == time():
+            return value.date().isoformat()
+    return str(value)

@@ -1,0 +1,145 @@
+"""The one reader for users' files: find the header, match its columns, and hand over clean rows."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from apps.tables.cells import Row
+from apps.tables.formats import Cell, Grid, Rows, TableError, read_grids
+
+MAX_ROWS = 2_000_000
+HEADER_SEARCH = 50
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that an importer wants, and its other usual names, best first."""
+
+    name: str
+    aliases: tuple[str, ...] = ()
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    file: str
+    grid: Grid
+    header_row: int
+    headers: list[str]
+    columns: Sequence[Column]
+    mapping: Mapping[str, str]
+
+    def matched(self) -> dict[str, str]:
+        """Each wanted column's header in the file. A mapping wins over usual names; "" leaves one out."""
+        folded = {fold(header): header for header in self.headers if header}
+        found = {name: folded.get(fold(header), header) for name, header in self.mapping.items() if header}
+        for column in self.columns:
+            if column.name not in self.mapping:
+                usual = (folded.get(fold(name)) for name in (column.name, *column.aliases))
+                if header := next((h for h in usual if h and h not in found.values()), None):
+                    found[column.name] = header
+        return found
+
+    def body(self) -> Rows:
+        """The rows under the header, without blank lines, rules, comments or the header repeated."""
+        for number, cells in self.grid.rows():
+            if number > self.header_row and not _is_padding(cells) and _names(cells) != self.headers:
+                yield number, cells
+
+    def rows(self) -> Iterator[Row]:
+        headers = self._checked_headers()
+        places = {name: self.headers.index(header) for name, header in headers.items()}
+        count = 0
+        for count, (number, cells) in enumerate(self.body(), 1):
+            if count > MAX_ROWS:
+                raise TableError(self.file, "the file has more than the limit of 2 million rows.")
+            if self.grid.separator and len(_names(cells)) > len(self.headers):
+                cause = f"there are more cells than columns. Quote text that holds “{self.grid.separator}”."
+                raise TableError(self.file, cause, number)
+            yield Row(self.file, number, {n: cells[at] for n, at in places.items() if at < len(cells)}, headers)
+        if not count:
+            raise TableError(self.file, "there are no rows under the header.")
+
+    def _checked_headers(self) -> dict[str, str]:
+        wanted = [column.name for column in self.columns]
+        if unknown := [name for name in self.mapping if name not in wanted]:
+            raise TableError(self.file, f"“{unknown[0]}” cannot be mapped. Choose from {', '.join(wanted)}.")
+        headers = self.matched()
+        present = ", ".join(f"“{header[:40]}”" for header in self.headers[:20] if header)
+        copies = Counter(map(fold, self.headers))
+        for column in self.columns:
+            header = headers.get(column.name)
+            if header is None and column.required:
+                cause = f"no column is named “{column.name}”. Say which of {present} holds it."
+                raise TableError(self.file, cause, self.header_row)
+            if header is not None and copies[fold(header)] != 1:
+                amount = "more than one" if copies[fold(header)] else "no"
+                cause = f"{amount} column is named “{header}”. The columns are {present}."
+                raise TableError(self.file, cause, self.header_row)
+        return headers
+
+
+def fold(name: str) -> str:
+    """A column's name without case, spaces or punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name.strip()
+
+
+def read_table(file: str, data: bytes, columns: Sequence[Column], mapping: Mapping[str, str]) -> Table:
+    """Open CSV, TSV, JSON, JSON Lines or xlsx, gzipped or not. Faults in rows are raised by `Table.rows`."""
+    known = {fold(name) for column in columns for name in (column.name, *column.aliases)}
+    known |= {fold(header) for header in mapping.values() if header}
+    ranked: list[tuple[tuple[int, ...], Table]] = []
+    errors: list[TableError] = []
+    for grid in read_grids(file, data):
+        top: list[tuple[int, list[Cell]]] = []
+        try:
+            top.extend(islice((row for row in grid.rows() if not _is_padding(row[1])), HEADER_SEARCH))
+        except TableError as error:  # Perhaps only the wrong separator. If it is the right one, rows() says so.
+            errors.append(error)
+        if top:
+            rank, number, headers = _find_header(top, known, delimited=bool(grid.separator))
+            ranked.append((rank, Table(file, grid, number, headers, columns, mapping)))
+    if not ranked:
+        raise errors[0] if errors else TableError(file, "the file is empty.")
+    best = max(ranked, key=lambda entry: entry[0])[1]
+    required = {column.name for column in columns if column.required}
+    sheets = [table for _, table in ranked if table.grid.sheet and required <= table.matched().keys()]
+    if len(sheets) > 1:
+        names = ", ".join(f"“{table.grid.sheet}”" for table in sheets)
+        raise TableError(file, f"several sheets hold such a table ({names}). Save the one you want by itself.")
+    return sheets[0] if sheets else best
+
+
+def _find_header(
+    top: list[tuple[int, list[Cell]]], known: set[str], delimited: bool
+) -> tuple[tuple[int, ...], int, list[str]]:
+    """The first row with the most known names or, failing any, the first as wide as most rows; and its rank."""
+    rows = [(number, _names(cells)) for number, cells in top]
+    width = Counter(len(names) for _, names in rows).most_common(1)[0][0]
+
+    def score(row: tuple[int, list[str]]) -> tuple[int, bool]:
+        wide = len(row[1]) >= width
+        # A lone word in a wider table is a title, and under a header it would be data, whatever it says.
+        hits = len(known & set(map(fold, row[1]))) if wide or len(row[1]) > 1 or len(top) < 3 else 0
+        return hits, wide
+
+    number, headers = rows[0] if rows[0][0] == 0 else max(rows, key=score)
+    overflowing = sum(len(names) > len(headers) for at, names in rows if at > number) if delimited else 0
+    return (score((number, headers))[0], len(headers) > 1, -overflowing, len(headers)), number, headers
+
+
+def _names(cells: list[Cell]) -> list[str]:
+    names = [str(cell).strip() for cell in cells]
+    while names and not names[-1]:
+        names.pop()
+    return names
+
+
+def _is_padding(cells: list[Cell]) -> bool:
+    names = _names(cells)
+    if len(names) == 1 and names[0].startswith(("# ", "sep=")) and not names[0].endswith("?"):
+        return True
+    return not any(name.strip("-=_ ") for name in names)
