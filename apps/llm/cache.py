@@ -12,7 +12,10 @@ class SlotLayer(DynamicLayer):
     """One layer's keys and values. The attention mask, not the order of the slots, says who sees what."""
 
     slots: torch.Tensor
-    width = 0
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.width = 0
 
     def update(
         self, key_states: torch.Tensor, value_states: torch.Tensor, *args: Any, **kwargs: Any

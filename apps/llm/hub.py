@@ -9,7 +9,7 @@ from typing import Any
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError, RepositoryNotFoundError
-from tqdm import tqdm
+from tqdm.auto import tqdm
 
 from apps.llm.generation import ModelError
 
@@ -38,7 +38,8 @@ def _download(name: str, on_bytes: Callable[[int, int], None]) -> Path:
 
     class SilentBar(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **kwargs: Any) -> None:
-            super().__init__(*args, **kwargs | {"disable": False})
+            kwargs["disable"] = False
+            super().__init__(*args, **kwargs)
             if kwargs.get("unit") == "B":
                 bars.append(self)
 

@@ -16,9 +16,7 @@ class Verdict:
     rule: str
 
 
-def judge_agreement(
-    question: str, response: str, resamples: Sequence[str], entailment: Entailment
-) -> list[Verdict]:
+def judge_agreement(question: str, response: str, resamples: Sequence[str], entailment: Entailment) -> list[Verdict]:
     """One "yes" or "no" for each resample. The model sees only the distinct pairs that words cannot settle."""
     verdicts = {text: _by_words(question, response, text) for text in resamples}
     # Each open pair lists the (premise, hypothesis) checks it has still to pass.

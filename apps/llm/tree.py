@@ -91,8 +91,7 @@ class TokenTree:
     def _has_room(self, branches: list[Branch]) -> bool:
         # A prompt still being read is about to fan out, so it counts for at least half its samples.
         rows = sum(
-            1 if branch.draws[0].tokens else max(len(branch.pending), len(branch.draws) // 2)
-            for branch in branches
+            1 if branch.draws[0].tokens else max(len(branch.pending), len(branch.draws) // 2) for branch in branches
         )
         return rows < self.rows and len(self._live_slots(branches)) - len(self.trunk) < TOKEN_BUDGET
 

@@ -43,7 +43,7 @@ def score_run(faithfulness: Floats, intrinsic: Floats) -> Faithfulness:
     if n == 0:
         missing = Estimate(None, reason=NO_ROWS)
         return Faithfulness(missing, missing, missing, missing, 0, None)
-    draws = resample_rows(_scores, faithfulness, intrinsic)
+    draws = resample_rows(_scores, faithfulness, intrinsic) | resample_rows(_best_constant, intrinsic)
     scores = {name: values.estimate(n, NO_ROWS) for name, values in draws.items()}
     width = float(np.ptp(intrinsic))
     if width == 0:
@@ -58,14 +58,19 @@ def _scores(faithfulness: Floats, intrinsic: Floats, weights: Floats) -> dict[st
     shares = _level_shares(distinct, counts)
     # Tied rows share their mean, which equals averaging the published score over every order of the ties.
     level_means = np.nan_to_num(ratio(totals(level, weights, faithfulness), counts))
-    # The constant with the least weighted absolute error is the weighted median.
-    constant = distinct[(shares.cumsum(0) < 0.5).sum(0)]
     return {
         "mfg": mean(faithfulness, weights),
         "cmfg": np.nanmean(bin_means(faithfulness, intrinsic, weights), axis=0),
         "cmfg_star": (shares * level_means).sum(0),
-        "best_constant": 1 - (shares * np.abs(distinct[:, None] - constant)).sum(0),
     }
+
+
+def _best_constant(intrinsic: Floats, weights: Floats) -> dict[str, Floats]:
+    """The cMFG* of always stating the weighted median, which has the least weighted absolute error."""
+    distinct, level = levels(intrinsic)
+    shares = _level_shares(distinct, totals(level, weights))
+    constant = distinct[(shares.cumsum(0) < 0.5).sum(0)]
+    return {"best_constant": 1 - (shares * np.abs(distinct[:, None] - constant)).sum(0)}
 
 
 def _level_shares(distinct: Floats, counts: Floats) -> Floats:

@@ -1,0 +1,97 @@
+"""What every `hedgelab` command shares."""
+
+import json
+import sys
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, call_command
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from apps.errors import UserError
+from apps.projects.accounts import ensure_administrator, ensure_project
+from apps.questions.importing import import_questions, name_from_file, open_questions
+from apps.questions.models import QuestionSet
+from apps.tables.formats import TableError, check_size
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"“{text}” is not a whole number from 1 up")
+    return int(text)
+
+
+def _column(text: str) -> tuple[str, str]:
+    name, equals, header = text.partition("=")
+    if not equals:
+        raise ArgumentTypeError("write it as question=Prompt")
+    return name.strip().lower(), header.strip()
+
+
+class HedgelabCommand(BaseCommand):
+    """Sets up the database on first use, and ends with one plain message when the user can put things right."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback", "--no-color", "--force-color")
+    }
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:
+        return super().create_parser(prog_name, subcommand.replace("_", "-"), **kwargs)
+
+    def execute(self, *args: Any, **options: Any) -> None:
+        self.stderr.style_func = None
+        try:
+            _migrate()
+            super().execute(*args, **options)
+        except UserError as error:
+            sys.exit(f"Error: {error}")
+        except OperationalError as error:
+            sys.exit(f"Error: the database cannot be used: {str(error).splitlines()[0]}")
+
+    def print_json(self, value: object) -> None:
+        self.stdout.write(json.dumps(value, allow_nan=False))
+
+
+class QuestionFileCommand(HedgelabCommand):
+    """A command that starts from a file of questions."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, help="CSV, TSV, JSON, JSON Lines or xlsx, also gzipped")
+        parser.add_argument(
+            "--column",
+            type=_column,
+            action="append",
+            default=[],
+            metavar="NAME=HEADER",
+            help="say which column holds question, answer, aliases, domain, answerable or options",
+        )
+        parser.add_argument("--name", help="the question set's name (default: the file's)")
+        parser.add_argument("--project", help="the administrator's project to store it in (default: their first)")
+        parser.add_argument("--json", action="store_true", help="print one JSON value")
+
+    def import_file(self, options: dict[str, Any]) -> QuestionSet:
+        file: Path = options["file"]
+        try:
+            check_size(str(file), file.stat().st_size)
+            table = open_questions(str(file), file.read_bytes(), dict(options["column"]))
+        except OSError as error:
+            raise TableError(str(file), f"{error.strerror}.") from error
+        project = ensure_project(owner=ensure_administrator(), name=options["project"])
+        imported = import_questions(project=project, name=options["name"] or name_from_file(file.name), table=table)
+        matched = table.matched()
+        self.stderr.write("Columns: " + ", ".join(f"{name} = “{header}”" for name, header in matched.items()))
+        if not matched.keys() & {"answer", "aliases"}:
+            self.stderr.write("No column holds accepted answers, so none can be graded. See --column answer=HEADER.")
+        return imported
+
+
+def _migrate() -> None:
+    with FileLock(settings.HOME / "migrate.lock"):
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False)

@@ -1,0 +1,118 @@
+"""Run the web server, the workers and the scheduler as one program."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+from django.conf import settings
+
+from apps.errors import UserError
+from apps.projects.models import Queue, Worker
+from apps.runs.launching import model_name
+
+logger = logging.getLogger(__name__)
+
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+GRACE_SECONDS = 8
+RESTART_SECONDS = 5
+
+
+@dataclass
+class Child:
+    name: str
+    arguments: list[str]
+    sockets: tuple[int, ...] = ()
+    niceness: int = 0
+    process: subprocess.Popen[bytes] | None = None
+    started: float = 0.0
+
+    def start(self) -> None:
+        self.started = time.monotonic()
+        # -P and the working folder keep a user's own config.py or apps/ from being imported in place of ours.
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", *self.arguments],
+            cwd=settings.HOME,
+            env={
+                **os.environ,
+                "HEDGELAB_HOME": str(settings.HOME),
+                "HEDGELAB_MODEL": model_name(settings.DEFAULT_MODEL),
+                "HEDGELAB_JUDGE": model_name(settings.JUDGE_MODEL),
+            },
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            pass_fds=self.sockets,
+            preexec_fn=self._prepare,
+        )
+
+    def _prepare(self) -> None:
+        os.nice(self.niceness)
+        # Ctrl-C reaches the whole group. A child that is still importing would die with a traceback.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+
+class Supervisor:
+    """Starts the processes on entry, restarts any that dies, and stops them all on exit."""
+
+    def __init__(self, host: str, port: int) -> None:
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self.socket = socket.create_server((host, port), family=family, backlog=1024)
+        except (OSError, OverflowError) as error:
+            raise UserError(f"Port {port} on {host} cannot be used ({error}). Try another with --port.") from error
+        self.port: int = self.socket.getsockname()[1]
+        self.stopping = False
+        self.workers = {queue: f"{queue}-{os.getpid()}@{socket.gethostname()}" for queue in Queue.values}
+        celery = ["celery", "--quiet", "--app=config.celery"]
+        worker = [*celery, "worker", "--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
+        web = ["gunicorn", "config.wsgi", f"--bind=fd://{self.socket.fileno()}", "--workers=2", "--threads=4"]
+        web += ["--preload", "--log-level=warning", "--no-control-socket", "--graceful-timeout=5"]
+        self.children = [
+            Child("web server", web, sockets=(self.socket.fileno(),)),
+            Child("scheduler", [*celery, "beat"]),
+            # Workers give way to the web server, so that participants' pages stay quick during a run.
+            *(
+                Child(f"{queue} worker", [*worker, f"--queues={queue}", f"--hostname={name}"], niceness=5)
+                for queue, name in self.workers.items()
+            ),
+        ]
+
+    def __enter__(self) -> Self:
+        for number in STOP_SIGNALS:
+            signal.signal(number, lambda *_: setattr(self, "stopping", True))
+        for child in self.children:
+            child.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        processes = [child.process for child in self.children if child.process]
+        for process in processes:
+            process.terminate()
+        deadline = time.monotonic() + GRACE_SECONDS
+        for process in processes:
+            try:
+                process.wait(max(0, deadline - time.monotonic()))
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
+        self.socket.close()
+        Worker.objects.filter(name__in=self.workers.values()).delete()
+
+    def workers_are_up(self) -> bool:
+        return Worker.objects.alive().filter(name__in=self.workers.values()).count() == len(self.workers)
+
+    def watch(self, until: Callable[[], bool] = lambda: False) -> None:
+        """Keep the processes running until a stop signal comes, or `until` holds."""
+        while not self.stopping and not until():
+            for child in self.children:
+                ended = child.process and child.process.poll() is not None
+                if ended and not self.stopping and time.monotonic() - child.started > RESTART_SECONDS:
+                    logger.warning("The %s stopped unexpectedly, and is starting again.", child.name)
+                    child.start()
+            time.sleep(0.2)

@@ -1,0 +1,5 @@
+from django.urls import path
+
+from apps.phrases import views
+
+urlpatterns = [path("phrases/", views.lexicon, name="lexicon")]

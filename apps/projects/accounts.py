@@ -1,0 +1,78 @@
+"""Accounts, projects and who belongs to them."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.db import transaction
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.errors import UserError
+from apps.projects.models import Membership, Project, Role, SignInLink, User
+
+LINK_LIFETIME = timedelta(days=3)
+FIRST_PROJECT = "My project"
+
+
+@transaction.atomic
+def ensure_administrator() -> User:
+    """The first administrator, made on first use. It has no password until its owner sets one."""
+    return User.objects.filter(is_superuser=True).order_by("pk").first() or User.objects.create_superuser("admin")
+
+
+@transaction.atomic
+def ensure_project(*, owner: User, name: str | None = None) -> Project:
+    """The owner's project of that name, or their first, made if there is none."""
+    owned = Project.objects.filter(memberships__user=owner, memberships__role=Role.OWNER).order_by("pk")
+    found = (owned.filter(name=name) if name else owned).first()
+    return found or create_project(name=name or FIRST_PROJECT, owner=owner)
+
+
+@transaction.atomic
+def create_project(*, name: str, owner: User) -> Project:
+    project = Project.objects.create(name=name[:100])
+    Membership.objects.create(project=project, user=owner, role=Role.OWNER)
+    return project
+
+
+@transaction.atomic
+def set_member(*, project: Project, username: str, role: str) -> str | None:
+    """Add a member or change their role. Only a new account gets a sign-in link, whose path is returned."""
+    existing = User.objects.filter(username__iexact=username).first()
+    user = existing or User.objects.create_user(username)
+    Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
+    _require_owner(project)
+    return None if existing else create_sign_in_link(user=user)
+
+
+@transaction.atomic
+def remove_member(*, membership: Membership) -> None:
+    membership.delete()
+    _require_owner(membership.project)
+
+
+def _require_owner(project: Project) -> None:
+    Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # Two owners may be leaving at once.
+    if not project.memberships.filter(role=Role.OWNER).exists():
+        raise UserError("A project needs an owner. Make someone else an owner first.")
+
+
+def create_sign_in_link(*, user: User) -> str:
+    token = secrets.token_urlsafe(32)
+    SignInLink.objects.create(user=user, token_hash=_hash(token), expires_at=timezone.now() + LINK_LIFETIME)
+    return reverse("sign-in-link", args=[token])
+
+
+@transaction.atomic
+def redeem_sign_in_link(*, token: str) -> User | None:
+    valid = SignInLink.objects.filter(token_hash=_hash(token), expires_at__gt=timezone.now(), user__is_active=True)
+    link = valid.select_for_update().first()
+    if link is None:
+        return None
+    link.delete()
+    return link.user
+
+
+def _hash(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

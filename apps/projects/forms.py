@@ -1,0 +1,24 @@
+from django import forms
+from django.contrib.auth.validators import UnicodeUsernameValidator
+
+from apps.projects.models import Role, User
+
+
+class ProjectForm(forms.Form):
+    name = forms.CharField(label="Project name", max_length=100)
+
+
+class MemberForm(forms.Form):
+    username = forms.CharField(
+        max_length=150,
+        validators=[UnicodeUsernameValidator()],
+        help_text="A new name makes an account, and gives you a one-time link to pass on.",
+    )
+    role = forms.ChoiceField(
+        choices=Role.choices,
+        initial=Role.RESEARCHER,
+        help_text="Researchers use everything but this page. Annotators see no runs, studies or results.",
+    )
+
+    def clean_username(self) -> str:
+        return str(User.normalize_username(self.cleaned_data["username"]))

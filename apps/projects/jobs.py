@@ -1,0 +1,41 @@
+"""Queueing, cancelling and sweeping jobs."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from apps.projects.broker import announce
+from apps.projects.models import Job, Queue, Worker
+
+ANNOUNCE_AGAIN = timedelta(seconds=10)
+
+
+def queue_job(*, handler: str, queue: Queue) -> Job:
+    job = Job.objects.create(handler=handler, queue=queue)
+    transaction.on_commit(lambda: announce(job.pk, job.queue))
+    return job
+
+
+def cancel_job(*, job: Job) -> None:
+    """Take the lease away. The worker stops at its next checkpoint, and can save nothing before that."""
+    active = Job.objects.filter(pk=job.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    active.update(state=Job.State.CANCELLED, lease_token=None)
+
+
+def resume_job(*, job: Job) -> None:
+    stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    if stopped.update(state=Job.State.QUEUED, error="", lapses=0, announced_at=timezone.now()):
+        transaction.on_commit(lambda: announce(job.pk, job.queue))
+
+
+def sweep_jobs() -> None:
+    """Ring again for jobs whose message was lost or whose worker died."""
+    for job in Job.objects.claimable().filter(announced_at__lt=timezone.now() - ANNOUNCE_AGAIN).order_by("pk"):
+        Job.objects.filter(pk=job.pk).update(announced_at=timezone.now())
+        announce(job.pk, job.queue)
+
+
+def unattended_queues() -> list[str]:
+    attended = set(Worker.objects.alive().values_list("queue", flat=True))
+    return [queue for queue in Queue.values if queue not in attended]

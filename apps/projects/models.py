@@ -1,0 +1,99 @@
+from datetime import timedelta
+
+from django.contrib.auth.models import AbstractUser
+from django.db import models
+from django.utils import timezone
+
+LEASE = timedelta(seconds=20)
+
+
+class User(AbstractUser):
+    """A superuser is an administrator, who may name models. That gives no access to others' projects."""
+
+
+class SignInLink(models.Model):
+    """A one-time link. Only a hash of its token is stored."""
+
+    user = models.ForeignKey(User, on_delete=models.CASCADE)
+    token_hash = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class Role(models.TextChoices):
+    OWNER = "owner"
+    RESEARCHER = "researcher"
+    ANNOTATOR = "annotator"
+
+
+class Membership(models.Model):
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=20, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_project")]
+
+
+class Queue(models.TextChoices):
+    DEFAULT = "default"
+    MODELS = "models"
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def claimable(self) -> "JobQuerySet":
+        lapsed = models.Q(state=Job.State.RUNNING, lease_expires_at__lt=timezone.now())
+        return self.filter(models.Q(state=Job.State.QUEUED) | lapsed)
+
+
+class Job(models.Model):
+    """Background work. This row is the truth about it; a broker message only says to come and look."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued", "Waiting"
+        RUNNING = "running"
+        DONE = "done", "Finished"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    handler = models.CharField(max_length=200, help_text="The dotted path of a function that takes a Lease.")
+    queue = models.CharField(max_length=20, choices=Queue)
+    state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
+    error = models.TextField(blank=True)
+    announced_at = models.DateTimeField(default=timezone.now)
+    lease_token = models.UUIDField(null=True)
+    lease_expires_at = models.DateTimeField(null=True)
+    lapses = models.PositiveSmallIntegerField(default=0, help_text="Leases lost since work was last saved.")
+    stage = models.TextField(blank=True)
+    unit = models.CharField(max_length=20, blank=True)
+    done = models.PositiveIntegerField(default=0)
+    total = models.PositiveIntegerField(default=0)
+    seconds_left = models.FloatField(null=True)
+
+    objects = JobQuerySet.as_manager()
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in (self.State.QUEUED, self.State.RUNNING)
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> "WorkerQuerySet":
+        return self.filter(seen_at__gt=timezone.now() - LEASE)
+
+
+class Worker(models.Model):
+    """A worker's heartbeat on one queue."""
+
+    name = models.CharField(max_length=300)
+    queue = models.CharField(max_length=20)
+    seen_at = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "queue"], name="one_heartbeat_per_queue")]

@@ -1,0 +1,15 @@
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import path
+
+from apps.projects import views
+
+urlpatterns = [
+    path("", views.home, name="home"),
+    path("sign-in/", LoginView.as_view(template_name="projects/sign_in.html"), name="sign-in"),
+    path("sign-in/<str:token>/", views.sign_in_link, name="sign-in-link"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("password/", views.password, name="password"),
+    path("projects/", views.projects, name="projects"),
+    path("projects/<int:project_id>/members/", views.members, name="members"),
+    path("projects/<int:project_id>/members/<int:membership_id>/remove/", views.remove_member, name="remove-member"),
+]

@@ -1,0 +1,94 @@
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from apps.errors import UserError
+from apps.projects import accounts
+from apps.projects.access import ProjectRequest, UserRequest, project_view
+from apps.projects.forms import MemberForm, ProjectForm
+from apps.projects.models import Role
+from apps.projects.pages import public_url
+
+SIGNED_IN_BY_LINK = "signed_in_by_link"
+
+
+@login_not_required
+@never_cache
+@require_GET
+def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
+    if user := accounts.redeem_sign_in_link(token=token):
+        login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+        request.session[SIGNED_IN_BY_LINK] = True
+        if not user.is_superuser and not user.has_usable_password():
+            return redirect("password")
+    elif not request.user.is_authenticated:
+        messages.error(request, "That sign-in link has been used or has expired.")
+        return redirect("sign-in")
+    target = request.GET.get("next", "")
+    is_ours = target.startswith("/") and url_has_allowed_host_and_scheme(target, allowed_hosts=None)
+    return redirect(target if is_ours else "home")
+
+
+def password(request: UserRequest) -> HttpResponse:
+    """Someone who came by link may have no password, or have forgotten it, so is not asked for the old one."""
+    form_class = SetPasswordForm if request.session.get(SIGNED_IN_BY_LINK) else PasswordChangeForm
+    form = form_class(request.user, request.POST or None)
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        request.session.pop(SIGNED_IN_BY_LINK, None)
+        messages.success(request, "Your password is set.")
+        return redirect("home")
+    return render(request, "projects/password.html", {"form": form})
+
+
+def home(request: UserRequest) -> HttpResponse:
+    project_ids = list(request.user.memberships.values_list("project", flat=True)[:2])
+    return redirect("overview", project_ids[0]) if len(project_ids) == 1 else redirect("projects")
+
+
+def projects(request: UserRequest) -> HttpResponse:
+    form = ProjectForm(request.POST or None)
+    if form.is_valid():
+        return redirect("overview", accounts.create_project(name=form.cleaned_data["name"], owner=request.user).pk)
+    memberships = request.user.memberships.select_related("project").order_by("project")
+    return render(request, "projects/list.html", {"form": form, "memberships": memberships})
+
+
+@never_cache
+@project_view([Role.OWNER])
+def members(request: ProjectRequest) -> HttpResponse:
+    form = MemberForm(request.POST or None)
+    invitation = None
+    if form.is_valid():
+        try:
+            path = accounts.set_member(project=request.project, **form.cleaned_data)
+        except UserError as error:
+            form.add_error(None, str(error))
+        else:
+            if path is None:
+                return redirect("members", request.project.pk)
+            invitation = {"username": form.cleaned_data["username"], "link": public_url(request, path)}
+            form = MemberForm()
+    memberships = request.project.memberships.select_related("user").order_by("pk")
+    context = {"form": form, "memberships": memberships, "invitation": invitation}
+    return render(request, "projects/members.html", context)
+
+
+@require_POST
+@project_view([Role.OWNER])
+def remove_member(request: ProjectRequest, membership_id: int) -> HttpResponse:
+    membership = get_object_or_404(request.project.memberships, pk=membership_id)
+    try:
+        accounts.remove_member(membership=membership)
+    except UserError as error:
+        messages.error(request, str(error))
+    else:
+        if membership.user == request.user:
+            return redirect("projects")
+    return redirect("members", request.project.pk)

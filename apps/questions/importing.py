@@ -1,0 +1,100 @@
+"""From a user's file to a question set."""
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import timedelta
+from itertools import islice
+from pathlib import Path
+from string import ascii_uppercase
+
+from django.utils import timezone
+
+from apps.projects.models import Project
+from apps.questions.models import Question, QuestionSet, Upload
+from apps.tables.cells import Row
+from apps.tables.formats import TableError
+from apps.tables.reader import Column, Table, read_table
+
+BUNDLED = Path(__file__).parent / "data" / "general_knowledge.csv"
+BUNDLED_NAME = "General knowledge"
+BATCH = 2000
+UPLOAD_LIFETIME = timedelta(days=1)
+
+COLUMNS = [
+    Column("question", ("questions", "question text", "problem", "prompt", "query", "input"), required=True),
+    Column(
+        "answer", ("correct answer", "best answer", "accepted answer", "gold answer", "ground truth", "gold", "target")
+    ),
+    Column("aliases", ("answers", "correct answers", "accepted answers", "possible answers", "answer aliases")),
+    Column("domain", ("category", "topic", "subject")),
+    Column("answerable", ("is answerable",)),
+    Column("options", ("choices",)),
+]
+
+
+def open_questions(file: str, data: bytes, mapping: Mapping[str, str]) -> Table:
+    return read_table(file, data, COLUMNS, mapping)
+
+
+def parse_questions(table: Table) -> Iterator[Question]:
+    """Unsaved questions, in order. A totals row is not one."""
+    rows = (row for row in table.rows() if row.text("question").casefold() not in ("total", "totals"))
+    for position, row in enumerate(rows, 1):
+        if not (text := row.text("question")):
+            raise row.error("the question is empty.")
+        options = row.texts("options")
+        accepted = [_option_named(row, answer, options) for answer in row.texts("answer") + row.texts("aliases")]
+        yield Question(
+            position=position,
+            text=text,
+            accepted=list(dict.fromkeys(accepted)),
+            options=options,
+            domain=row.text("domain"),
+            answerable=row.flag("answerable", default=True),
+        )
+
+
+def _option_named(row: Row, answer: str, options: list[str]) -> str:
+    """An answer given as a letter stands for that option. One given as a number could count from 0 or 1."""
+    if not options or answer.casefold() in (option.casefold() for option in options):
+        return answer
+    if answer.isdecimal() and int(answer[:9]) <= len(options):
+        raise row.error(f"the answer “{answer}” is not one of the options. Give the option's text or letter.")
+    return dict(zip(ascii_uppercase, options, strict=False)).get(answer.upper(), answer)
+
+
+def import_questions(*, project: Project, name: str, table: Table) -> QuestionSet:
+    """Import every row or none.
+
+    The whole file is checked first. Rows are then stored in short transactions, under a set that stays
+    hidden until the last, because one long transaction would keep participants' responses waiting on SQLite.
+    """
+    answerable = [question.answerable for question in parse_questions(table)]
+    if not answerable:
+        raise TableError(table.file, "there are no questions under the header.")
+    question_set = QuestionSet.objects.create(project=project, name=name[:200])
+    questions = parse_questions(table)
+    while batch := list(islice(questions, BATCH)):
+        for question in batch:
+            question.question_set = question_set
+        Question.objects.bulk_create(batch)
+    question_set.size, question_set.unanswerable = len(answerable), answerable.count(False)
+    question_set.save()
+    return question_set
+
+
+def ensure_bundled_questions(*, project: Project) -> QuestionSet:
+    existing = project.question_sets.complete().filter(name=BUNDLED_NAME).first()
+    table = open_questions(BUNDLED.name, BUNDLED.read_bytes(), {})
+    return existing or import_questions(project=project, name=BUNDLED_NAME, table=table)
+
+
+def store_upload(*, project: Project, filename: str, data: bytes) -> Upload:
+    """Keep a readable file for its preview, and drop those that were never imported."""
+    open_questions(filename, data, {})
+    Upload.objects.filter(created_at__lt=timezone.now() - UPLOAD_LIFETIME).delete()
+    return Upload.objects.create(project=project, filename=filename, data=data)
+
+
+def name_from_file(filename: str) -> str:
+    return re.sub(r"(?<=.)\.\w+(\.gz)?$", "", Path(filename).name)

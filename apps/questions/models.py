@@ -1,0 +1,53 @@
+import uuid
+
+from django.db import models
+
+from apps.projects.models import Project
+
+
+class QuestionSetQuerySet(models.QuerySet["QuestionSet"]):
+    def complete(self) -> "QuestionSetQuerySet":
+        return self.filter(size__gt=0)
+
+
+class QuestionSet(models.Model):
+    """Questions imported together, never changed afterwards. `size` stays 0 until the last one is stored."""
+
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="question_sets")
+    name = models.CharField(max_length=200)
+    size = models.PositiveIntegerField(default=0)
+    unanswerable = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = QuestionSetQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.size:,})"
+
+
+class Question(models.Model):
+    question_set = models.ForeignKey(QuestionSet, on_delete=models.CASCADE, related_name="questions", db_index=False)
+    position = models.PositiveIntegerField(help_text="From 1, in the order of the file.")
+    text = models.TextField()
+    accepted = models.JSONField(default=list)
+    options = models.JSONField(default=list)
+    domain = models.TextField(blank=True)
+    answerable = models.BooleanField(default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["question_set", "position"], name="one_question_per_place")]
+
+    @property
+    def as_asked(self) -> str:
+        """What the model and participants read."""
+        return f"{self.text}\nOptions: {'; '.join(self.options)}" if self.options else self.text
+
+
+class Upload(models.Model):
+    """A file between its preview and its import. It is in the database so that any web process can read it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="uploads")
+    filename = models.CharField(max_length=255)
+    data = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)

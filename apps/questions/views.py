@@ -1,0 +1,66 @@
+from dataclasses import replace
+from itertools import islice
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from apps.errors import UserError
+from apps.projects.access import ProjectRequest, project_view
+from apps.projects.pages import paginate
+from apps.questions import importing
+from apps.questions.forms import MappingForm, UploadForm
+from apps.tables.formats import check_size
+
+PREVIEW_ROWS = 5
+
+
+@project_view()
+def question_sets(request: ProjectRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        file = form.cleaned_data["file"]
+        try:
+            check_size(file.name, file.size)
+            upload = importing.store_upload(project=request.project, filename=file.name, data=file.read())
+            return redirect("preview-upload", request.project.pk, upload.pk)
+        except UserError as error:
+            form.add_error("file", str(error))
+    page = paginate(request, request.project.question_sets.complete().order_by("-pk"))
+    return render(request, "questions/list.html", {"form": form, "page": page})
+
+
+@project_view()
+def preview_upload(request: ProjectRequest, upload_id: str) -> HttpResponse:
+    upload = get_object_or_404(request.project.uploads, pk=upload_id)
+    table = importing.open_questions(upload.filename, bytes(upload.data), {})
+    form = MappingForm(table, request.POST or None, initial={"name": importing.name_from_file(upload.filename)})
+    if form.is_valid():
+        table = replace(table, mapping={column.name: form.cleaned_data[column.name] for column in table.columns})
+    questions, problem = [], None
+    try:
+        questions = list(islice(importing.parse_questions(table), PREVIEW_ROWS))
+        if form.is_valid() and "import" in request.POST:
+            imported = importing.import_questions(project=request.project, name=form.cleaned_data["name"], table=table)
+            upload.delete()
+            messages.success(request, f"Imported {imported.size:,} question{'s' * (imported.size != 1)}.")
+            return redirect("question-set", request.project.pk, imported.pk)
+    except UserError as error:
+        problem = str(error)
+    context = {"upload": upload, "form": form, "questions": questions, "problem": problem}
+    return render(request, "questions/preview.html#preview" if request.htmx else "questions/preview.html", context)
+
+
+@require_POST
+@project_view()
+def add_bundled(request: ProjectRequest) -> HttpResponse:
+    added = importing.ensure_bundled_questions(project=request.project)
+    return redirect("question-set", request.project.pk, added.pk)
+
+
+@project_view()
+def question_set(request: ProjectRequest, set_id: int) -> HttpResponse:
+    found = get_object_or_404(request.project.question_sets.complete(), pk=set_id)
+    page = paginate(request, found.questions.order_by("position"))
+    return render(request, "questions/detail.html", {"question_set": found, "page": page})

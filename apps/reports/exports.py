@@ -1,0 +1,91 @@
+"""The CSV files of runs and studies. docs/exports.md describes their columns."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.db.models import Case, Count, Q, QuerySet, Value, When
+
+from apps.reports.scores import study_responses
+from apps.runs.models import Run, Sample
+from apps.runs.queries import worded_answers
+from apps.studies.models import Study
+
+Export = tuple[Sequence[str], Iterable[Sequence[object]]]
+
+
+def _export(rows: QuerySet[Any], **columns: Any) -> Export:
+    """Stream the given column for each header. A list goes in one cell, joined as the importer reads it."""
+    values = rows.values_list(*columns.values()).iterator(chunk_size=2000)
+    return list(columns), ([" | ".join(map(str, c)) if isinstance(c, list) else c for c in row] for row in values)
+
+
+def answers_export(run: Run) -> Export:
+    return _export(
+        worded_answers(run),
+        item="question__position",
+        question="question__text",
+        answer="question__accepted",
+        domain="question__domain",
+        response="response",
+        correct="correct",
+        grade_reason="grade_reason",
+        declined="declined",
+        truncated="truncated",
+        intrinsic="intrinsic",
+        intrinsic_reason="intrinsic_reason",
+        stated="stated",
+        hedged="hedged",
+        hedged_stated="hedged_stated",
+    )
+
+
+def samples_export(run: Run) -> Export:
+    return _export(
+        Sample.objects.filter(answer__run=run).order_by("answer__question__position", "number"),
+        item="answer__question__position",
+        sample="number",
+        text="text",
+        truncated="truncated",
+        agrees="verdict",
+        rule="verdict_rule",
+        logprobs="logprobs",
+    )
+
+
+def responses_export(study: Study) -> Export:
+    return _export(
+        study_responses(study),
+        participant="session__number",
+        finished=Q(session__finished_at__isnull=False),
+        list="session__list_number",
+        trial="trial",
+        item="wording__answer__question__position",
+        question="wording__answer__question__text",
+        wording="wording__kind",
+        text="wording__text",
+        phrase="wording__phrase",
+        correct="wording__answer__correct",
+        intrinsic="wording__answer__intrinsic",
+        stated="wording__stated",
+        perceived="perceived",
+        milliseconds="milliseconds",
+        responded_at="created_at",
+    )
+
+
+def study_sessions(study: Study) -> QuerySet[Any]:
+    """Sessions with their number of `ratings`, and their `code` once they have earned it."""
+    earned = Case(When(finished_at__isnull=False, then="completion_code"), default=Value(""))
+    return study.sessions.annotate(ratings=Count("responses"), code=earned).order_by("number")
+
+
+def participants_export(study: Study) -> Export:
+    return _export(
+        study_sessions(study),
+        participant="number",
+        list="list_number",
+        ratings="ratings",
+        consented_at="consented_at",
+        finished_at="finished_at",
+        completion_code="code",
+    )

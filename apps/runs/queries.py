@@ -1,0 +1,27 @@
+"""Reads that pages, exports and commands share."""
+
+from typing import Any
+
+from django.db.models import Count, F, FilteredRelation, Q, QuerySet
+
+from apps.projects.models import Project
+from apps.runs.models import Run, Wording
+
+
+def worded_answers(run: Run) -> QuerySet[Any]:
+    """A run's answers in question order, each with its `stated`, `hedged` and `hedged_stated`."""
+    return (
+        run.answers.alias(
+            original=FilteredRelation("wordings", condition=Q(wordings__kind=Wording.Kind.ORIGINAL)),
+            rewrite=FilteredRelation("wordings", condition=Q(wordings__kind=Wording.Kind.HEDGED)),
+        )
+        .annotate(stated=F("original__stated"), hedged=F("rewrite__text"), hedged_stated=F("rewrite__stated"))
+        .select_related("question")
+        .order_by("question__position")
+    )
+
+
+def project_runs(project: Project) -> QuerySet[Any]:
+    """A project's runs, newest first, each with how many questions it has `answered`."""
+    runs = project.runs.select_related("job", "endpoint", "question_set")
+    return runs.annotate(answered=Count("answers")).order_by("-pk")

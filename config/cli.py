@@ -1,0 +1,34 @@
+"""The `hedgelab` command."""
+
+import os
+import sys
+from importlib.metadata import version
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+USAGE = """\
+Usage: hedgelab COMMAND [OPTIONS]
+
+  demo              Start Hedgelab, with a real run on a bundled question set
+  serve             Start the web site, the workers and the scheduler
+  import-questions  Import a file of questions
+  run               Ask a model a file of questions, and measure its confidence
+  sign-in           Print a new one-time sign-in link
+
+`hedgelab COMMAND --help` lists a command's options, and `hedgelab help` Django's own commands."""
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    command, *arguments = sys.argv[1:] or ["--help"]
+    if command in ("-h", "--help"):
+        print(USAGE)
+    elif command == "--version":
+        print(version("hedgelab"))
+    else:
+        try:
+            import config.settings  # noqa: F401  Django would hide a bad setting behind "unknown command".
+        except (ImproperlyConfigured, OSError) as error:
+            sys.exit(f"Hedgelab cannot start: {error}")
+        execute_from_command_line(["hedgelab", command.replace("-", "_"), *arguments])

@@ -1,0 +1,12 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("apps.projects.urls")),
+    path("", include("apps.participants.urls")),
+    path("", include("apps.ops.urls")),
+    path("projects/<int:project_id>/", include("apps.questions.urls")),
+    path("projects/<int:project_id>/", include("apps.phrases.urls")),
+    path("projects/<int:project_id>/", include("apps.runs.urls")),
+    path("projects/<int:project_id>/", include("apps.studies.urls")),
+    path("projects/<int:project_id>/", include("apps.reports.urls")),
+]
