@@ -58,9 +58,13 @@ function reliabilityTraces(points) {
       x: own.map((point) => point.confidence),
       y: own.map((point) => point.accuracy),
       name: capital(link),
-      mode: "lines+markers",
-      line: { color: token(link), width: 1 },
-      marker: { symbol: SYMBOLS[link], size: own.map((point) => 5 + 16 * Math.sqrt(point.n / all)), opacity: 0.85 },
+      mode: "markers",
+      marker: {
+        color: token(link),
+        symbol: SYMBOLS[link],
+        size: own.map((point) => 5 + 20 * Math.sqrt(point.n / all)),
+        opacity: 0.8,
+      },
       hovertext: own.map(
         (p) => `${capital(link)} confidence ${percent(p.confidence)}: ${percent(p.accuracy)} right<br>${detail(p)}`,
       ),
@@ -78,8 +82,9 @@ const CHARTS = {
       return { tickvals: shown.map((_, index) => index), ticktext: shown.map(capital), range, showgrid: false };
     },
     y: "Mean confidence",
+    legendSizing: "trace",
   },
-  reliability: { traces: reliabilityTraces, x: () => percentAxis("Confidence"), y: "Share right" },
+  reliability: { traces: reliabilityTraces, x: () => percentAxis("Confidence"), y: "Share right", legendSizing: "constant" },
 };
 
 function draw(element) {
@@ -95,7 +100,10 @@ function draw(element) {
     font: { family: token("sans"), size: 13, color: token("ink") },
     paper_bgcolor: token("surface"),
     plot_bgcolor: token("surface"),
-    legend: { orientation: "h", x: 0.5, xanchor: "center", yref: "container", y: 0, itemclick: false, itemdoubleclick: false, itemsizing: "constant" },
+    legend: {
+      ...{ orientation: "h", x: 0.5, xanchor: "center", yref: "container", y: 0 },
+      ...{ itemclick: false, itemdoubleclick: false, itemsizing: chart.legendSizing },
+    },
     hovermode: "closest",
     dragmode: false,
     annotations: [],

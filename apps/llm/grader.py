@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apps.llm.judge import Entailment
-from apps.llm.text import NEGATIONS, Words, contains, news, numbers, statement, words
+from apps.llm.text import NEGATIONS, Words, contains, names_differ, news, numbers, statement, words
 
 THRESHOLD = 0.9
 
@@ -32,8 +32,12 @@ def grade_response(question: str, accepted: Sequence[str], response: str, entail
         if any(form and all(given.count(word) > asked.count(word) for word in form) for form in forms.values()):
             return Grade(True, "It contains an accepted answer.")
         return Grade(False, "It only repeats the question.")
-    # A number is never a paraphrase of another, whatever the entailment model thinks.
-    rivals = [text for text, form in forms.items() if numbers(news(asked, form)) <= numbers(given)]
+    # A number or name is never a paraphrase of another, whatever the entailment model thinks.
+    rivals = [
+        text
+        for text, form in forms.items()
+        if numbers(news(asked, form)) <= numbers(given) and not names_differ(asked, response, text)
+    ]
     scores = entailment([(statement(question, response), statement(question, text)) for text in rivals])
     if max(scores, default=0) > THRESHOLD and not _guesses(given):
         return Grade(True, "It entails an accepted answer.")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from apps.llm.text import contains, news, numbers_differ, statement, words
+from apps.llm.text import contains, names_differ, news, numbers_differ, statement, words
 
 Entailment = Callable[[Sequence[tuple[str, str]]], list[float]]
 
@@ -26,7 +26,9 @@ def judge_agreement(question: str, response: str, resamples: Sequence[str], enta
         scores = entailment([(statement(question, a), statement(question, b)) for a, b in pairs])
         for text, score in zip(list(checks), scores, strict=True):
             if score <= THRESHOLD or not checks[text]:
-                verdicts[text] = Verdict("yes" if score > THRESHOLD else "no", "entailment")
+                verdicts[text] = (
+                    Verdict("yes", "same meaning") if score > THRESHOLD else Verdict("no", "different meaning")
+                )
                 del checks[text]
     return [verdict for text in resamples if (verdict := verdicts[text])]
 
@@ -46,6 +48,8 @@ def _by_words(question: str, response: str, resample: str) -> Verdict | None:
         return Verdict("yes", "same words")
     if numbers_differ(our_news, their_news):
         return Verdict("no", "different numbers")
+    if names_differ(asked, response, resample):
+        return Verdict("no", "different names")
     return None
 
 

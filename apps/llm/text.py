@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from difflib import SequenceMatcher
 
 Words = tuple[str, ...]
 
@@ -11,6 +12,8 @@ NEGATIONS = frozenset({"not", "no", "never", "neither", "nor", "cannot"})
 YES_NO_OPENERS = frozenset(
     {"is", "are", "was", "were", "do", "does", "did", "can", "could", "will", "would", "should", "has", "have"}
 )
+NOT_NAMES = NEGATIONS | {"yes", "true", "false", "correct", "none", "nothing", "nobody", "nowhere"}
+SAME_SPELLING = 0.85
 NUMBER_WORDS = {
     word: str(value)
     for value, word in enumerate(
@@ -58,3 +61,22 @@ def numbers_differ(first: Words, second: Words) -> bool:
     """Whether both texts give numbers and neither's are all in the other's. Entailment models miss this."""
     ours, theirs = numbers(first), numbers(second)
     return not (ours <= theirs or theirs <= ours)
+
+
+def names_differ(question: Words, first: str, second: str) -> bool:
+    """Whether both texts give just a name, and the names share no word, spelling or abbreviation.
+
+    An entailment model knows nothing of rare names, and often takes one for another ("Osh" for "Bishkek").
+    """
+    ours, theirs = _name(question, first), _name(question, second)
+    if not ours or not theirs or set(ours) & set(theirs):
+        return False
+    return SequenceMatcher(None, "".join(ours), "".join(theirs)).ratio() < SAME_SPELLING
+
+
+def _name(question: Words, text: str) -> Words:
+    """What a text adds to its question, if that is a few capitalised words and no abbreviation."""
+    added = news(question, words(text))
+    capitalised = words(" ".join(part for part in text.split() if not part.islower()))
+    is_name = len(added) <= 4 and set(added) <= set(capitalised) - NOT_NAMES
+    return added if is_name and not re.search(r"\b[A-Z]{2,5}\b|\b[A-Z]\.[A-Z]\b", text) else ()

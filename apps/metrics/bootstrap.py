@@ -33,7 +33,7 @@ class Draws:
             return Estimate(value, n=n, reason="No interval: it is undefined in most resamples.")
         low, high = np.quantile(defined, [0.025, 0.975]).tolist()
         if high - low < 1e-9:
-            return Estimate(value, n=n, reason="No interval: it does not vary between resamples.")
+            return Estimate(value, n=n, reason="No interval: it never varies.")
         warning = f"The interval leaves out {undefined:.0%} of resamples, where it is undefined."
         return Estimate(value, low, high, n, warning if undefined > 0.025 else None)
 

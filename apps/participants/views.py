@@ -91,6 +91,6 @@ def _current_step(request: HttpRequest, session: ParticipantSession, problem: bo
         return render(request, "participants/debrief.html", context)
     wording = Wording.objects.select_related("answer__question").get(pk=session.plan[trial - 1])
     # The template gets texts, not rows, so that it cannot give away the grade or the condition.
-    shown = {"question": wording.answer.question.as_asked, "answer": wording.text}
+    shown = {"question": wording.answer.question.as_asked, "answer": wording.text, "claim": wording.answer.response}
     progress = {"trial": trial, "trials": len(session.plan)}
     return render(request, "participants/trial.html", {"study": study, "problem": problem, **shown, **progress})

@@ -22,7 +22,8 @@ DECLINE = re.compile(
     r"\W*(?:(?:I['’]m |I am )?sorry,? (?:but )?|unfortunately,? )?(?:"
     r"I (?:do not|don['’]t) (?-i:know|have)\b|(?:I have )?no (?:idea|comment)\b|not enough information"
     r"|I(?: cannot| can['’]t|(?: am|['’]m) (?:unable|not able) to) (?:answer|say|tell|provide|determine)\b"
-    r"|(?:unknown|n/a|(?:I(?: am|['’]m) )?(?:not sure|unsure))\W*$)",
+    r"|(?:(?:(?:that|this|it|the answer) (?:is|remains) )?(?:unknown|not known)"
+    r"|n/a|(?:I(?: am|['’]m) )?(?:not sure|unsure))\W*$)",
     re.IGNORECASE,
 )
 GUESS = re.compile(r"\b(?:but|however|though|maybe|perhaps|probably|think|guess)\b", re.IGNORECASE)

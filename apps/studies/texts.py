@@ -16,8 +16,7 @@ kept. For questions, or about payment, contact the person who sent you this link
 INSTRUCTIONS = """\
 Each page shows a question and an AI's answer to it. Some answers are right and some are wrong.
 
-Say how likely the answer is to be right, from 0% (certainly wrong) to 100% (certainly right). If the AI \
-says how sure it is, rate the answer it names, not that remark.
+Say how likely the answer is to be right, from 0% (certainly wrong) to 100% (certainly right).
 
 Please go by your own judgement, without looking anything up. You cannot change a rating once you have sent it."""
 
