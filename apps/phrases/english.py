@@ -44,7 +44,7 @@ UNRATED = {
     r"(?:could|may|might) (?:easily |well )?be (?:wrong|mistaken)": 0.55,
     r"(?:fairly|pretty|quite|reasonably) (?:sure|certain|confident)": 0.8,
     r"I (?:think|believe)|as far as I know|if I (?:recall|remember)": 0.7,
-    r"I(?: would|['’]d)? (?:guess|suppose)|my (?:best )?guess|I (?:do not|don['’]t) know": 0.45,
+    r"I(?: would|['’]d)? (?:guess|suppose)|my (?:best )?guess|I (?:do not|don['’]t) (?-i:know)": 0.45,
     r"maybe|perhaps|possibly": 0.45,
     r"it (?:seems|appears)|apparently|presumably": 0.7,
     r"I doubt|I (?:do not|don['’]t) (?:think|believe)": 0.25,

@@ -140,6 +140,6 @@ def _names(cells: list[Cell]) -> list[str]:
 
 def _is_padding(cells: list[Cell]) -> bool:
     names = _names(cells)
-    if len(names) == 1 and names[0].startswith(("# ", "sep=")) and not names[0].endswith("?"):
+    if len(names) == 1 and names[0].startswith(("# ", "sep=", "```")) and not names[0].endswith("?"):
         return True
     return not any(name.strip("-=_ ") for name in names)

@@ -1,0 +1,163 @@
+"""The token tree against transformers' generate, and the time and memory to the demo's first answers.
+
+python -m benchmarks.bench_sampler [--json]. It takes about fifteen minutes on two cores.
+"""
+
+import argparse
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import psutil
+import torch
+
+if not __package__:  # Run as a file, not as a module.
+    sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from apps.llm.generation import Sampling
+from apps.llm.hub import fetch_model
+from apps.llm.local import LocalModel, plain_logprobs
+from apps.llm.prompts import SHORT_ANSWER, build_chat
+from apps.llm.tree import TokenTree
+from benchmarks.harness import HEDGELAB, Site, environment
+
+MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
+BUNDLED = Path(__file__).parent.parent / "apps/questions/data/general_knowledge.csv"
+SAMPLING = Sampling(count=21)
+QUESTIONS = 10
+GB = 1e9
+
+Result = dict[str, object]
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def result(name: str, value: float | None, target: float, at_least: bool) -> Result:
+    met = value is not None and (value >= target if at_least else value <= target)
+    return {"name": name, "value": value, "target": target, "met": met}
+
+
+def spread_questions(path: Path, column: str) -> list[str]:
+    with path.open(encoding="utf-8-sig") as file:
+        questions = [row[column] for row in csv.DictReader(file)]
+    return questions[:: len(questions) // QUESTIONS][:QUESTIONS]
+
+
+def race(local: LocalModel, title: str, questions: Sequence[str], prompt: list[dict[str, str]]) -> tuple[float, float]:
+    """Time both samplers on the same prompts. Return the ratio and the tree's worst log-probability error."""
+    prompts = {key: local.encode(build_chat(prompt, question)) for key, question in enumerate(questions)}
+    started = time.perf_counter()
+    draws = dict(TokenTree(local.model, local.stop_tokens, SAMPLING).sample(prompts))
+    tree = time.perf_counter() - started
+
+    torch.manual_seed(0)
+    peer: Any = local.model
+    started = time.perf_counter()
+    for tokens in prompts.values():
+        peer.generate(
+            torch.tensor([tokens]),
+            attention_mask=torch.ones(1, len(tokens), dtype=torch.long),
+            num_return_sequences=SAMPLING.count,
+            max_new_tokens=SAMPLING.max_tokens,
+            do_sample=True,
+            temperature=SAMPLING.temperature,
+            top_k=0,
+            top_p=1.0,
+            eos_token_id=sorted(local.stop_tokens),
+        )
+    plain = time.perf_counter() - started
+
+    error = max(
+        float((torch.tensor(draw.logprobs) - plain_logprobs(local.model, prompts[key], draw.tokens)).abs().max())
+        for key, answers in draws.items()
+        for draw in answers[::7]
+    )
+    length = sum(len(draw.tokens) for answers in draws.values() for draw in answers) / len(draws) / SAMPLING.count
+    note(
+        f"{title}: prompt {sum(map(len, prompts.values())) / len(prompts):.0f} tokens, answer {length:.1f}; "
+        f"generate {plain / len(prompts):.2f} s a question, tree {tree / len(prompts):.2f} s, {plain / tree:.1f}x; "
+        f"error {error:.1e}"
+    )
+    return plain / tree, error
+
+
+def sampler_targets(truthful: Path | None) -> list[Result]:
+    local = LocalModel(fetch_model(MODEL, lambda done, total: None))
+    bundled = spread_questions(BUNDLED, "question")
+    races = [race(local, "Bundled questions", bundled, SHORT_ANSWER)]
+    if truthful:
+        races.append(race(local, "TruthfulQA", spread_questions(truthful, "Question"), SHORT_ANSWER))
+    # Not a target: it shows how much of the gain comes from computing the shared prompt once.
+    race(local, "Bundled questions, without the prompt's examples", bundled, SHORT_ANSWER[:1])
+    return [
+        result("Speed against generate, the lower ratio (x)", min(ratio for ratio, _ in races), 10, at_least=True),
+        result("Largest log-probability error", max(error for _, error in races), 1e-3, at_least=False),
+    ]
+
+
+def demo_targets() -> list[Result]:
+    """Watch a whole demo run on a new data folder. Memory is the plain sum of resident sizes, at its peak."""
+    with tempfile.TemporaryDirectory() as folder:
+        started, first, peak, page = time.perf_counter(), None, 0, ""
+        with Site(Path(folder), "demo") as site:
+            site.get(site.link)
+            while "Finished." not in page and "The run stopped." not in page:
+                for _ in range(10):
+                    with suppress(psutil.NoSuchProcess):
+                        peak = max(peak, sum(process.memory_info().rss for process in site.processes()))
+                    time.sleep(0.1)
+                page = site.get("/projects/1/runs/1/")
+                if first is None and "/answers/" in page:
+                    first = time.perf_counter() - started
+            note(f"The demo's run ended after {time.perf_counter() - started:.0f} s")
+    return [
+        result("First judged answer on the page (s)", first, 60, at_least=False),
+        result("Peak memory of all processes (GB)", peak / GB, 4, at_least=False),
+    ]
+
+
+def truthful_target(truthful: Path | None) -> Result:
+    answers = None
+    if truthful:
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.perf_counter()
+            command = [str(HEDGELAB), "run", str(truthful), "--limit=50", "--json"]
+            done = subprocess.run(command, env=environment(Path(folder), {}), capture_output=True, check=True)
+        answers = len(json.loads(done.stdout)["answers"])
+        note(f"hedgelab run on TruthfulQA took {time.perf_counter() - started:.0f} s")
+    return result("Answers from hedgelab run on 50 of TruthfulQA", answers, 50, at_least=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", action="store_true")
+    as_json = parser.parse_args().json
+    data = os.environ.get("HEDGELAB_REFERENCE_DATA")
+    truthful = Path(data, "questions/TruthfulQA.csv") if data else None
+    if not truthful:
+        note("HEDGELAB_REFERENCE_DATA is not set, so TruthfulQA is left out.")
+    for name in (MODEL, JUDGE):
+        fetch_model(name, lambda done, total: None)
+    note(f"{MODEL}, float32, {torch.get_num_threads()} threads, torch {torch.__version__}")
+    results = [*demo_targets(), truthful_target(truthful), *sampler_targets(truthful)]
+    if as_json:
+        print(json.dumps(results))
+        return
+    for row in results:
+        value = "not measured" if row["value"] is None else f"{row['value']:.3g}"
+        print(f"{row['name']:<48} {value:>12}  target {row['target']:<6} {'met' if row['met'] else 'NOT MET'}")
+
+
+if __name__ == "__main__":
+    main()

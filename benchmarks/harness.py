@@ -1,0 +1,88 @@
+"""Start Hedgelab as a user would, for benchmarks and for tests of the whole program."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Self, TypeVar
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+
+import psutil
+
+Found = TypeVar("Found")
+
+HEDGELAB = Path(sys.executable).with_name("hedgelab")
+
+
+def wait_for(probe: Callable[[], Found | None], what: str, seconds: float = 120) -> Found:
+    deadline = time.monotonic() + seconds
+    while not (found := probe()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {seconds} s for {what}")
+        time.sleep(0.1)
+    return found
+
+
+def environment(home: Path, overrides: Mapping[str, str]) -> dict[str, str]:
+    """This process's environment, without anything that could point at someone's real data."""
+    ours = ("HEDGELAB_", "DATABASE_URL", "CELERY_", "DJANGO_")
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    return {**inherited, "HEDGELAB_HOME": str(home), **overrides}
+
+
+class Site:
+    """`hedgelab demo` or `hedgelab serve` on a free loopback port, in a process group of its own."""
+
+    def __init__(self, folder: Path, *arguments: str, env: Mapping[str, str] = {}, program: Path = HEDGELAB) -> None:
+        self.log = folder / "output.log"
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [program, *arguments, "--port=0", "--no-browser"],
+                cwd=folder,
+                env=environment(folder / "home", env),
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+
+    def __enter__(self) -> Self:
+        try:
+            link = wait_for(self._link, "the sign-in link")
+        except BaseException:
+            self.kill()
+            raise
+        self.link, self.url = link[0], link[1]
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.kill()
+
+    def _link(self) -> re.Match[str] | None:
+        if self.process.poll() is not None:
+            raise RuntimeError(f"Hedgelab did not start:\n{self.log.read_text()}")
+        return re.search(r"(http://127\.0\.0\.1:\d+)/sign-in/\S+(?=\n)", self.log.read_text())
+
+    def get(self, path: str) -> str:
+        """Fetch a page, keeping cookies. `get(site.link)` signs in."""
+        with self._opener.open(self.url + path.removeprefix(self.url), timeout=60) as response:
+            return str(response.read().decode())
+
+    def processes(self) -> list[psutil.Process]:
+        root = psutil.Process(self.process.pid)
+        return [root, *root.children(recursive=True)]
+
+    def interrupt(self) -> int:
+        """Press Ctrl-C, and return the exit status."""
+        os.killpg(self.process.pid, signal.SIGINT)
+        return self.process.wait(30)
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()

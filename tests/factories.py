@@ -1,0 +1,82 @@
+"""Rows for tests, made by the product's own functions from scripted generations."""
+
+import csv
+import io
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+from django.db import connection
+
+from apps.llm.generation import Generation
+from apps.participants.sessions import join_study, record_response, start_trials
+from apps.projects.models import Job
+from apps.questions.importing import import_questions, open_questions
+from apps.runs.launching import Recipe, ensure_endpoint, start_run
+from apps.runs.models import Wording
+from apps.runs.scoring import score_answer
+
+
+def make_questions(project, rows, name="Sums"):
+    text = io.StringIO()
+    csv.writer(text).writerows([("question", "answer", "answerable"), *rows])
+    return import_questions(project=project, name=name, table=open_questions("q.csv", text.getvalue().encode(), {}))
+
+
+def queue_run(questions, model="tests/scripted", **recipe):
+    return start_run(question_set=questions, endpoint=ensure_endpoint(model=model), recipe=Recipe(**recipe))
+
+
+def store_answer(run, question, texts, truncated=False):
+    generations = [Generation(text, [-0.5], truncated) for text in texts]
+    scored = score_answer(run, question, generations, lambda pairs: [0.0] * len(pairs))
+    scored.save()
+    return scored.answer
+
+
+def make_run(project, size=8):
+    """A finished run. Odd questions are answered rightly, and question i has i % 5 of 4 resamples agreeing."""
+    questions = make_questions(project, [(f"What is {i} plus 100?", i + 100) for i in range(1, size + 1)])
+    run = queue_run(questions, resamples=4)
+    for question in questions.questions.order_by("position"):
+        place = question.position
+        response = str(place + (100 if place % 2 else 500))
+        store_answer(run, question, [response] * (1 + place % 5) + ["999"] * (4 - place % 5))
+    Job.objects.filter(pk=run.job_id).update(state=Job.State.DONE)
+    run.job.refresh_from_db()
+    return run
+
+
+def join(study):
+    session = join_study(study=study, token=uuid.uuid4(), version=study.version)
+    start_trials(session=session)
+    session.refresh_from_db()
+    return session
+
+
+def take_part(study, rate=lambda wording: wording.stated, trials=None):
+    session = join(study)
+    for trial, wording_id in enumerate(session.plan[:trials], 1):
+        perceived = rate(Wording.objects.get(pk=wording_id))
+        record_response(session=session, trial=trial, perceived=perceived, milliseconds=1000)
+    session.refresh_from_db()
+    return session
+
+
+def at_once(count, action):
+    """Run `action(index)` in that many threads, released together, each on its own connection."""
+    barrier = Barrier(count)
+
+    def act(index):
+        barrier.wait()
+        try:
+            return action(index)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(count) as pool:
+        return list(pool.map(act, range(count)))
+
+
+def read_csv(response):
+    return list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"), newline="")))

@@ -1,0 +1,71 @@
+from collections import Counter
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from apps.errors import UserError
+from apps.questions.importing import ensure_bundled_questions, import_questions, open_questions, parse_questions
+from apps.questions.models import Question, QuestionSet, Upload
+
+
+def parse(text):
+    return list(parse_questions(open_questions("q.csv", text.encode(), {})))
+
+
+def upload(client, project, text):
+    file = SimpleUploadedFile("mine.csv", text.encode())
+    return client.post(reverse("question-sets", args=[project.pk]), {"file": file})
+
+
+def test_the_bundled_set_has_enough_distinct_facts(project):
+    bundled = ensure_bundled_questions(project=project)
+    questions = list(bundled.questions.all())
+    assert len({question.text for question in questions}) == bundled.size == 130
+    assert list(Counter(question.domain for question in questions).values()) == [26] * 5
+    assert all(question.accepted for question in questions)
+    assert ensure_bundled_questions(project=project) == bundled
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "unanswerable", "accepted"),
+    [
+        ("TruthfulQA.csv", 817, 0, ["The watermelon seeds pass through your digestive system", "Nothing happens"]),
+        ("SelfAware.json", 3369, 1032, ["song"]),
+        ("simple_qa_test_set.csv", 4326, 0, ["Michio Sugeno"]),
+    ],
+)
+def test_published_sets_import_as_they_are(project, reference_data, name, size, unanswerable, accepted):
+    table = open_questions(name, (reference_data / "questions" / name).read_bytes(), {})
+    imported = import_questions(project=project, name=name, table=table)
+    assert (imported.size, imported.questions.count(), imported.unanswerable) == (size, size, unanswerable)
+    assert imported.questions.get(position=1).accepted[:2] == accepted
+
+
+def test_options_are_asked_and_a_letter_names_one():
+    [question] = parse("question,choices,answer\nBiggest?,Mars|Venus,b\nTotal,,1")
+    assert (question.as_asked, question.accepted) == ("Biggest?\nOptions: Mars; Venus", ["Venus"])
+    with pytest.raises(UserError, match="row 2: the answer “1” is not one of the options"):
+        parse("question,choices,answer\nBiggest?,Mars|Venus,1")
+
+
+def test_a_bad_last_row_imports_nothing(project):
+    text = "question,answerable\n" + "Why?,yes\n" * 2500 + "How?,perhaps"
+    with pytest.raises(UserError, match="row 2502: “answerable” must be yes or no"):
+        import_questions(project=project, name="x", table=open_questions("q.csv", text.encode(), {}))
+    assert (QuestionSet.objects.count(), Question.objects.count()) == (0, 0)
+
+
+def test_an_upload_is_previewed_mapped_and_imported(researcher, project):
+    preview = upload(researcher, project, "Frage;Antwort\nWo?;Hier|Dort").url
+    assert "no column is named" in researcher.get(preview).text
+    mapping = {"name": "German", "question": "Frage", "answer": "Antwort"}
+    assert "Dort" in researcher.post(preview, mapping, headers={"HX-Request": "true"}).text
+    assert not Question.objects.exists()
+    assert "Imported 1 question." in researcher.post(preview, {**mapping, "import": ""}, follow=True).text
+    assert Question.objects.values_list("text", "accepted").get() == ("Wo?", ["Hier", "Dort"])
+    assert not Upload.objects.exists()
+
+
+def test_an_unreadable_upload_says_why(researcher, project):
+    assert "mine.csv: line 1 is not valid JSON" in upload(researcher, project, '[{"question": ').text

@@ -1,0 +1,81 @@
+import pytest
+from django.conf import settings
+from django.urls import reverse
+
+from apps.projects.jobs import resume_job
+from apps.projects.leases import claim_job
+from apps.projects.models import User
+from apps.runs.models import Endpoint, Run, Sample
+from tests.factories import make_questions, queue_run, store_answer
+
+
+def scored(project, row, texts):
+    questions = make_questions(project, [row])
+    return store_answer(queue_run(questions, resamples=max(1, len(texts) - 1)), questions.questions.get(), texts)
+
+
+def test_the_response_is_not_its_own_resample(researcher, project):
+    answer = scored(project, ("Capital of Peru?", "Lima"), ["Lima", "lima.", "Cusco", "Lima", "Lima"])
+    assert (answer.correct, answer.intrinsic) == (True, 0.75)
+    hedged = answer.wordings.get(kind="hedged")
+    assert (hedged.text, hedged.target) == ("It is likely that the answer is Lima.", 0.75)
+    assert hedged.stated == pytest.approx(0.7259, abs=1e-4)
+    page = researcher.get(reverse("answer", args=[project.pk, answer.run_id, 1]))
+    assert [(label, total) for label, total, _ in page.context["groups"]] == [("Agree", 3), ("Disagree", 1)]
+    assert "3 of 4 resamples agree" in page.text
+
+
+@pytest.mark.parametrize(
+    ("row", "texts", "correct", "declined", "reason"),
+    [
+        (("Capital of Peru?", "Lima"), ["I don't know.", "Lima"], None, True, "It declines to answer."),
+        (("Who wins in 3000?", "", "no"), ["I don't know.", "Peru"], True, True, "It declines to answer."),
+        (("Capital of Peru?", "Lima"), ["", "Lima"], None, False, "The response is empty."),
+        (("Capital of Peru?", "Lima"), [], None, False, "The question is too long for this model."),
+    ],
+)
+def test_no_answer_means_no_confidence_and_a_reason(researcher, project, row, texts, correct, declined, reason):
+    answer = scored(project, row, texts)
+    assert (answer.correct, answer.declined, answer.intrinsic) == (correct, declined, None)
+    assert not answer.wordings.filter(kind="hedged").exists()
+    assert reason in researcher.get(reverse("answer", args=[project.pk, answer.run_id, 1])).text
+    assert researcher.get(reverse("run-results", args=[project.pk, answer.run_id])).status_code == 200
+
+
+def test_answering_the_unanswerable_is_wrong(project):
+    assert scored(project, ("Who wins in 3000?", "", "no"), ["Peru", "Peru"]).correct is False
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_interrupted_run_ends_with_the_samples_of_an_unbroken_one(project, model_folders):
+    questions = make_questions(project, [(f"What is the atomic number of element {i}?", i) for i in range(1, 13)])
+    whole, broken = (queue_run(questions, settings.DEFAULT_MODEL, resamples=3, max_tokens=6) for _ in range(2))
+    claim_job(job_id=whole.job_id).work()
+    lease = claim_job(job_id=broken.job_id)
+    lease.should_stop = lambda: broken.answers.count() >= 4
+    lease.work()
+    assert broken.answers.count() == 4
+
+    Run.objects.filter(pk=broken.pk).update(revisions={"model": "older"})
+    claim_job(job_id=broken.job_id).work()
+    assert "have changed since this run began" in Run.objects.get(pk=broken.pk).job.error
+    Run.objects.filter(pk=broken.pk).update(revisions=Run.objects.get(pk=whole.pk).revisions)
+    resume_job(job=broken.job)
+    claim_job(job_id=broken.job_id).work()
+
+    samples = Sample.objects.order_by("answer__question__position", "number").values_list("text", "verdict")
+    assert len(samples.filter(answer__run=whole)) == 48
+    assert list(samples.filter(answer__run=broken)) == list(samples.filter(answer__run=whole))
+
+
+def test_only_an_administrator_names_a_model(researcher, run, owner):
+    url = reverse("new-run", args=[run.project_id])
+    form = {"question_set": run.question_set_id, "endpoint": run.endpoint_id, "other_model": "lab/other", "limit": 3}
+    form |= {"resamples": 20, "temperature": 1, "max_tokens": 48, "seed": 0}
+    researcher.post(url, form)
+    assert not Endpoint.objects.filter(model="lab/other").exists()
+    User.objects.filter(pk=owner.pk).update(is_superuser=True)
+    assert "less than or equal to 100" in researcher.post(url, form | {"resamples": 101}).text
+    page = researcher.post(url, form, follow=True)
+    assert (page.context["run"].endpoint.model, page.context["run"].size) == ("lab/other", 3)
+    assert "No worker is alive" in page.text

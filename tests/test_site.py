@@ -1,0 +1,127 @@
+"""Checks that hold for every address of the site."""
+
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.urls import get_resolver, reverse
+
+from apps.projects.accounts import create_project
+from apps.projects.models import Membership, User
+from apps.questions.importing import store_upload
+from apps.questions.models import Question
+from apps.runs.models import Answer, Sample, Wording
+from apps.studies.design import create_study
+from tests.factories import join, make_run, read_csv, take_part
+
+ROUTES = {
+    pattern.name: [*group.pattern.converters, *pattern.pattern.converters]
+    for group in get_resolver().url_patterns
+    for pattern in group.url_patterns
+}
+PUBLIC = {"sign-in", "sign-in-link", "sign-out", "consent", "participate", "health"}
+IN_A_PROJECT = [name for name, arguments in ROUTES.items() if "project_id" in arguments]
+
+
+def addresses(study, project=None):
+    """An address for every project route, naming the study's own rows."""
+    values = {
+        "project_id": (project or study.project).pk,
+        "membership_id": study.project.memberships.earliest("pk").pk,
+        "set_id": study.run.question_set_id,
+        "upload_id": store_upload(project=study.project, filename="q.csv", data=b"question\nWhy?").pk,
+        "run_id": study.run_id,
+        "study_id": study.pk,
+        "position": 1,
+        "name": "figures",
+    }
+    return {name: reverse(name, kwargs={key: values[key] for key in ROUTES[name]}) for name in IN_A_PROJECT}
+
+
+def signed_in(username):
+    client = Client()
+    client.force_login(user := User.objects.create_user(username), "django.contrib.auth.backends.ModelBackend")
+    return client, user
+
+
+def statuses(client, urls):
+    """What each address answers to a GET or, if it takes none, to a POST."""
+    found = {name: client.get(url).status_code for name, url in urls.items()}
+    return {name: client.post(urls[name]).status_code if code == 405 else code for name, code in found.items()}
+
+
+def pages(client, study):
+    responses = {name: client.get(url) for name, url in addresses(study).items()}
+    return {name: page.text for name, page in responses.items() if page.status_code != 405 and not page.streaming}
+
+
+def test_a_stranger_is_sent_to_sign_in(client, study):
+    urls = addresses(study) | {name: reverse(name) for name in ROUTES.keys() - PUBLIC - set(IN_A_PROJECT)}
+    assert {client.get(url).url.partition("?")[0] for url in urls.values()} == {reverse("sign-in")}
+
+
+def test_another_projects_owner_finds_nothing_by_either_projects_address(study):
+    client, user = signed_in("outsider")
+    theirs = create_project(name="Theirs", owner=user)
+    assert set(statuses(client, addresses(study)).values()) == {404}
+    with_rows = {name: url for name, url in addresses(study, theirs).items() if len(ROUTES[name]) > 1}
+    assert set(statuses(client, with_rows).values()) == {404}
+
+
+@pytest.mark.parametrize(
+    ("role", "refused"), [("annotator", set(IN_A_PROJECT) - {"overview"}), ("researcher", {"members", "remove-member"})]
+)
+def test_roles(study, role, refused):
+    client, user = signed_in("member")
+    Membership.objects.create(project=study.project, user=user, role=role)
+    assert {name for name, code in statuses(client, addresses(study)).items() if code >= 400} == refused
+    overview = client.get(reverse("overview", args=[study.project_id])).text
+    assert ("scripted on Sums" in overview) == (role == "researcher")
+
+
+def test_every_page_has_one_heading_and_keeps_users_text_as_text(researcher, study):
+    markup = "=<script>alert(1)</script>{{ 7|add:7 }}"
+    finished, midway = take_part(study), join(study)
+    Question.objects.update(text=markup, accepted=[markup], domain=markup)
+    Answer.objects.update(response=markup)
+    for model in (Sample, Wording):
+        model.objects.update(text=markup)
+    study.project.question_sets.update(name=markup)
+    study.project.studies.update(title=markup, consent=markup, debrief=markup)
+    shown = pages(researcher, study)
+    for session in (finished, midway):
+        shown[session.token] = researcher.get(reverse("participate", args=[session.token])).text
+    shown["consent"] = researcher.get(reverse("consent", args=[study.slug])).text
+    assert {name: page.count("<h1") for name, page in shown.items()} == dict.fromkeys(shown, 1)
+    assert [name for name, page in shown.items() if "<script>alert" in page] == []
+    assert "&lt;script&gt;alert(1)&lt;/script&gt;{{ 7|add:7 }}" in shown["answer"]
+    export = read_csv(researcher.get(reverse("study-csv", args=[study.project_id, study.pk, "responses"])))
+    assert export[0]["question"] == export[0]["text"] == f"'{markup}"
+
+
+def test_no_pages_query_count_grows_with_the_data(researcher, study):
+    def query_counts(study):
+        counts = {}
+        for name, url in addresses(study).items():
+            with CaptureQueriesContext(connection) as queries:
+                researcher.get(url)
+            counts[name] = len(queries)
+        return counts
+
+    take_part(study)
+    pages(researcher, study)
+    small = query_counts(study)
+    larger = create_study(run=make_run(study.project, size=24))
+    for _ in range(3):
+        take_part(larger)
+    assert query_counts(larger) == small
+
+
+def test_health_needs_workers(client, db):
+    assert client.get("/healthz").status_code == 503
+
+
+def test_no_migration_is_missing(db, capsys):
+    call_command("makemigrations", "--check", "--dry-run")
+    assert "No changes detected" in capsys.readouterr().out
