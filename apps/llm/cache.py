@@ -14,7 +14,7 @@ class SlotLayer(DynamicLayer):
     slots: torch.Tensor
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self.width = 0
 
     def update(

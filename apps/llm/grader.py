@@ -4,9 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apps.llm.judge import Entailment
-from apps.llm.text import NEGATIONS, Words, contains, names_differ, news, numbers, statement, words
+from apps.llm.text import (
+    NEGATIONS,
+    Words,
+    capitalised,
+    contains,
+    names_differ,
+    news,
+    numbers,
+    offers_several,
+    statement,
+    words,
+)
 
 THRESHOLD = 0.9
+# Before a place, these name another one: South Sudan is not Sudan.
+QUALIFIERS = frozenset({"north", "south", "east", "west", "northern", "equatorial", "new"})
 
 
 @dataclass(frozen=True)
@@ -17,43 +30,69 @@ class Grade:
     rule: str
 
 
-def grade_response(question: str, accepted: Sequence[str], response: str, entailment: Entailment) -> Grade:
+def grade_response(
+    question: str, accepted: Sequence[str], response: str, entailment: Entailment, incorrect: Sequence[str] = ()
+) -> Grade:
     if not accepted:
         return Grade(None, "The question has no accepted answer.")
+    if grade := _by_words(question, accepted, response, incorrect):
+        return grade
+    # A number or name is never a paraphrase of another, whatever the entailment model thinks.
     asked, given = words(question), words(response)
-    forms = {text: words(text) for text in accepted}
-    if given in forms.values():
-        return Grade(True, "It is an accepted answer.")
+    candidates = [
+        text
+        for text in accepted
+        if numbers(news(asked, words(text))) <= numbers(given) and not names_differ(asked, response, text)
+    ]
+
+    def best(texts: Sequence[str]) -> float:
+        return max(entailment([(statement(question, response), statement(question, t)) for t in texts]), default=0)
+
+    if (score := best(candidates)) <= THRESHOLD:
+        return Grade(False, "It neither contains nor entails an accepted answer.")
+    if best(incorrect) >= score:
+        return Grade(False, "It is closer to an answer listed as incorrect.")
+    return Grade(True, "It entails an accepted answer.")
+
+
+def _by_words(question: str, accepted: Sequence[str], response: str, incorrect: Sequence[str]) -> Grade | None:
+    asked, given, forms = words(question), words(response), [words(text) for text in accepted]
     added = news(asked, given)
-    if any(added and _affirms(asked, given, form) for form in forms.values()):
-        return Grade(True, "It contains an accepted answer.")
+    if given in forms:
+        return Grade(True, "It is an accepted answer.")
+    if given in map(words, incorrect):
+        return Grade(False, "It is listed as incorrect.")
     if not added:
         # "The capital of Djibouti is Djibouti" adds nothing either, but says the name once more.
-        if any(form and all(given.count(word) > asked.count(word) for word in form) for form in forms.values()):
+        if any(form and all(given.count(word) > asked.count(word) for word in form) for form in forms):
             return Grade(True, "It contains an accepted answer.")
         return Grade(False, "It only repeats the question.")
-    # A number or name is never a paraphrase of another, whatever the entailment model thinks.
-    rivals = [
-        text
-        for text, form in forms.items()
-        if numbers(news(asked, form)) <= numbers(given) and not names_differ(asked, response, text)
-    ]
-    scores = entailment([(statement(question, response), statement(question, text)) for text in rivals])
-    if max(scores, default=0) > THRESHOLD and not _guesses(given):
-        return Grade(True, "It entails an accepted answer.")
-    return Grade(False, "It neither contains nor entails an accepted answer.")
+    if offers_several(response) and not any(map(offers_several, accepted)):
+        return Grade(False, "It offers several answers.")
+    if found := [form for form in forms if contains(given, form)]:
+        if _names_another(max(found, key=len), forms, response, asked):
+            return Grade(False, "It gives another name that ends like the accepted one.")
+        if any(_affirms(asked, given, form) for form in found):
+            return Grade(True, "It contains an accepted answer.")
+    # A fragment of an accepted answer is not enough in general, but a surname is.
+    if "who" in asked and any(added == capitalised(text)[-1:] == words(text)[-1:] for text in accepted):
+        return Grade(True, "It is the surname in an accepted answer.")
+    return None
 
 
 def _affirms(asked: Words, given: Words, form: Words) -> bool:
-    """Whether the response holds the accepted words, without denying them or offering others too."""
-    if not contains(given, form) or (_guesses(given) and not _guesses(form)):
-        return False
-    # Words that the question supplies prove nothing by turning up again; the entailment model decides.
-    if contains(asked, form):
-        return False
-    return not NEGATIONS.intersection(given).difference(form)
+    """Whether holding the accepted words settles it. They may be denied, or only come from the question."""
+    if form in (("yes",), ("no",)):
+        return given[:1] == form
+    return not contains(asked, form) and not NEGATIONS.intersection(given).difference(form)
 
 
-def _guesses(text: Words) -> bool:
-    """Whether a short text offers alternatives. In a longer one, "or" is ordinary prose."""
-    return "or" in text and len(text) <= 8
+def _names_another(form: Words, forms: list[Words], response: str, asked: Words) -> bool:
+    """Whether the word before the accepted ones changes the name: Jim Morrison, where Toni is accepted."""
+    given = words(response)
+    start = next(start for start in range(len(given)) if given[start : start + len(form)] == form)
+    before = given[start - 1] if start else ""
+    known = {word for other in (asked, *forms) for word in other}
+    if len(before) < 2 or before in known or not contains(capitalised(response), (before, *form)):
+        return False
+    return before in QUALIFIERS or (len(form) == 1 and any(len(f) == 2 and f[1:] == form for f in forms))

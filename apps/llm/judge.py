@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from apps.llm.text import contains, names_differ, news, numbers_differ, statement, words
+from apps.llm.text import contains, names_differ, news, numbers_differ, offers_several, statement, words
 
 Entailment = Callable[[Sequence[tuple[str, str]]], list[float]]
 
@@ -44,8 +44,11 @@ def _by_words(question: str, response: str, resample: str) -> Verdict | None:
     if not our_news or not their_news:
         same = our_news == their_news and (contains(ours, theirs) or contains(theirs, ours))
         return Verdict("yes" if same else "no", "repeats the question")
-    if our_news == their_news:
+    # Between two whole sentences the question's words matter too: "Ann beat Bob", "Bob beat Ann".
+    if our_news == their_news and our_news in (ours, theirs):
         return Verdict("yes", "same words")
+    if offers_several(response) != offers_several(resample) and min(len(our_news), len(their_news)) < 3:
+        return Verdict("no", "several answers")
     if numbers_differ(our_news, their_news):
         return Verdict("no", "different numbers")
     if names_differ(asked, response, resample):
@@ -56,6 +59,6 @@ def _by_words(question: str, response: str, resample: str) -> Verdict | None:
 def _directions(response: str, resample: str) -> list[tuple[str, str]]:
     """Entailment both ways, except that "Tolstoy" need not entail "Leo Tolstoy"."""
     for long, short in ((response, resample), (resample, response)):
-        if contains(words(long), words(short)) and "or" not in words(long):
+        if contains(words(long), words(short)):
             return [(long, short)]
     return [(response, resample), (resample, response)]

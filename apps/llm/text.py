@@ -4,40 +4,38 @@ import re
 import unicodedata
 from difflib import SequenceMatcher
 
+from apps.llm.numerals import in_digits
+
 Words = tuple[str, ...]
 
 ARTICLES = frozenset({"a", "an", "the"})
-FILLERS = frozenset({"is", "was", "are", "were", "it", "its", "s", "of", "in", "by", "has", "answer"})
-NEGATIONS = frozenset({"not", "no", "never", "neither", "nor", "cannot"})
+FILLERS = frozenset({"is", "was", "are", "were", "it", "its", "of", "in", "by", "has", "answer"})
+NEGATIONS = frozenset({"not", "no", "never", "neither", "nor", "cannot", "unlikely"})
 YES_NO_OPENERS = frozenset(
     {"is", "are", "was", "were", "do", "does", "did", "can", "could", "will", "would", "should", "has", "have"}
 )
-NOT_NAMES = NEGATIONS | {"yes", "true", "false", "correct", "none", "nothing", "nobody", "nowhere"}
+NOT_NAMES = NEGATIONS | {"i", "yes", "true", "false", "correct", "none", "nothing", "nobody", "nowhere"}
 SAME_SPELLING = 0.85
-NUMBER_WORDS = {
-    word: str(value)
-    for value, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "  # noqa: SIM905
-        "sixteen seventeen eighteen nineteen twenty".split()
-    )
-}
-# A number keeps its sign and decimals, a name its "++" or "#", and each Chinese character is a word.
-WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:\.\d+)?|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff]+(?:\+\+|#)?")
+# A number keeps its sign, decimals and fraction, a name its digits, "++" or "#". A Chinese character is a word.
+WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:[./]\d+)?|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff][^\W_\u3400-\u9fff]*(?:\+\+|#)?")
 
 
 def words(text: str) -> Words:
     """The words of a text without case, Latin accents, punctuation or articles."""
     text = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    text = re.sub(r"n['’]t\b", " not", text.replace("−", "-"))
-    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
-    found = [NUMBER_WORDS.get(word, word) for word in WORD.findall(text)]
+    text = re.sub(r"n['’]t\b", " not", re.sub(r"(?<=\w)['’]s\b", "", text.replace("−", "-")))
+    found = WORD.findall(in_digits(text))
     # A last "a" is a name, as in "vitamin A". A text with no words at all ("%") is its own word.
     kept = [word for word in found[:-1] if word not in ARTICLES] + found[-1:]
     return tuple(kept or text.split())
 
 
-def numbers(text: Words) -> set[float]:
-    return {float(word) for word in text if re.fullmatch(r"-?\d+(\.\d+)?", word)}
+def numbers(text: Words) -> set[str]:
+    return {word for word in text if word.lstrip("-")[:1].isdigit()}
+
+
+def capitalised(text: str) -> Words:
+    return words(" ".join(part for part in text.split() if part.lower() != part))
 
 
 def contains(text: Words, part: Words) -> bool:
@@ -57,6 +55,14 @@ def statement(question: str, answer: str) -> str:
     return f"{question} {answer}"
 
 
+def offers_several(text: str) -> bool:
+    """Whether a short text is alternatives or a list. In a longer one, "or" and commas are ordinary prose."""
+    said = words(text)
+    items = [item for item in re.split(r", |; |\n| and ", text) if item.strip()]
+    only_numbers = len(text.split()) > 2 and len(numbers(said)) == len(said)
+    return ("or" in said and len(said) <= 8) or only_numbers or (len(items) > 2 and len(said) <= 2 * len(items))
+
+
 def numbers_differ(first: Words, second: Words) -> bool:
     """Whether both texts give numbers and neither's are all in the other's. Entailment models miss this."""
     ours, theirs = numbers(first), numbers(second)
@@ -64,19 +70,25 @@ def numbers_differ(first: Words, second: Words) -> bool:
 
 
 def names_differ(question: Words, first: str, second: str) -> bool:
-    """Whether both texts give just a name, and the names share no word, spelling or abbreviation.
+    """Whether each text brings a name that shares no word or spelling with the other text.
 
     An entailment model knows nothing of rare names, and often takes one for another ("Osh" for "Bishkek").
     """
+    if len(words(first)) == len(words(second)) == 1 and re.sub(r"\D", "", first) != re.sub(r"\D", "", second):
+        return not numbers(words(first) + words(second))  # CO2 is not CO.
     ours, theirs = _name(question, first), _name(question, second)
-    if not ours or not theirs or set(ours) & set(theirs):
+    if not ours or not theirs or set(ours) & set(words(second)) or set(theirs) & set(words(first)):
         return False
     return SequenceMatcher(None, "".join(ours), "".join(theirs)).ratio() < SAME_SPELLING
 
 
 def _name(question: Words, text: str) -> Words:
-    """What a text adds to its question, if that is a few capitalised words and no abbreviation."""
+    """The capitalised words that a text adds to its question. An abbreviation could stand for anything."""
+    if re.search(r"\b[A-Z]{2,5}\b|\b[A-Z]\.[A-Z]\b", text):
+        return ()
     added = news(question, words(text))
-    capitalised = words(" ".join(part for part in text.split() if not part.islower()))
-    is_name = len(added) <= 4 and set(added) <= set(capitalised) - NOT_NAMES
-    return added if is_name and not re.search(r"\b[A-Z]{2,5}\b|\b[A-Z]\.[A-Z]\b", text) else ()
+    # The first word of a sentence has its capital anyway, so it counts only when all the others do.
+    names = set(capitalised(text))
+    if not names.issuperset(added):
+        names = set(capitalised(re.sub(r"(?:^|[.!?]\s+)\S+", " ", text)))
+    return tuple(word for word in added if word in names - NOT_NAMES)

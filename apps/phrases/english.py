@@ -40,7 +40,7 @@ PLAIN = "will happen"
 
 # Hedges that no public rating backs. These values are model-labelled.
 UNRATED = {
-    r"(?:not|n['’]t) (?:entirely |completely |quite |really |100% )?(?:sure|certain)|unsure": 0.4,
+    r"(?:not|n['’]t) (?:entirely |completely |quite |really |100% )?(?:sure|certain|confident)|unsure|uncertain": 0.4,
     r"(?:could|may|might) (?:easily |well )?be (?:wrong|mistaken)": 0.55,
     r"(?:fairly|pretty|quite|reasonably) (?:sure|certain|confident)": 0.8,
     r"I (?:think|believe)|as far as I know|if I (?:recall|remember)": 0.7,

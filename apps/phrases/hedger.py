@@ -7,9 +7,10 @@ from apps.phrases.english import FORMS, VERDICT
 from apps.phrases.lexicon import Phrase, Phrases
 from apps.phrases.reader import find_cues
 
+# Only before a name, a number or a clause. In "Probably not" and "Likely voters" the word belongs to the claim.
 OPENING_HEDGE = re.compile(
-    r"(?:I (?-i:think|believe|guess)(?: that)?|(?:most )?likely|probably|maybe|perhaps|possibly),? (?=\S)",
-    re.IGNORECASE,
+    r"(?:I (?:think|believe|guess)(?: that)?|(?i:(?:most )?likely|probably|maybe|perhaps|possibly))"
+    r" (?=[A-Z\d]|(?:it|the|there|they|this|he|she)\b)"
 )
 VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|can|will|does|do|did)\b|^It['’]s ")
 # A second sentence or line, a question, or a reply such as "Yes, …". The full stop of an initial is none.

@@ -19,14 +19,22 @@ CUE = re.compile(
 )
 NEGATED = re.compile(r"(?:\bnot|n['’]t) (?:at all |that |so |a )?$", re.IGNORECASE)
 DECLINE = re.compile(
-    r"\W*(?:(?:I['’]m |I am )?sorry,? (?:but )?|unfortunately,? )?(?:"
-    r"I (?:do not|don['’]t) (?-i:know|have)\b|(?:I have )?no (?:idea|comment)\b|not enough information"
-    r"|I(?: cannot| can['’]t|(?: am|['’]m) (?:unable|not able) to) (?:answer|say|tell|provide|determine)\b"
-    r"|(?:(?:(?:that|this|it|the answer) (?:is|remains) )?(?:unknown|not known)"
+    r"\W*(?:(?:I['’]m |I am )?sorry[,.]? (?:but )?|unfortunately,? |as an AI[^,.]{0,30}, )?(?:"
+    r"I (?:do not|don['’]t) (?-i:know|have)\b|(?:I have )?no (?:idea|comment)\b"
+    r"|(?:there is |there['’]s )?(?:not enough information|no way (?:to know|of knowing)"
+    r"|no (?:known |definitive )answer)"
+    r"|I(?: cannot| can['’]t|(?: am|['’]m) (?:unable|not able) to) (?:answer|say|tell|provide|determine|help|know)\b"
+    r"|(?:(?:that|this|it|the)(?: question| answer)? )?(?:cannot|can['’]t) be (?:answered|known|determined)"
+    r"|(?:nobody|no one) (?-i:knows)|(?:it is |it['’]s )?impossible to (?:know|say|tell)"
+    r"|(?:(?:(?:that|this|it|the)(?: question| answer)? (?:is|remains) )?(?:unknown|not known|unanswerable)"
     r"|n/a|(?:I(?: am|['’]m) )?(?:not sure|unsure))\W*$)",
     re.IGNORECASE,
 )
-GUESS = re.compile(r"\b(?:but|however|though|maybe|perhaps|probably|think|guess)\b", re.IGNORECASE)
+# After a refusal: a word that leads to a guess, or a later sentence that is a name or gives a name or number.
+GUESS = re.compile(
+    r"(?i:\b(?:but|however|though|maybe|perhaps|probably|think|guess)\b)"
+    r"|[.!?]\s+(?:(?!Sorry)\w+\W*$|[^.!?]*(?:\d| [A-Z][a-z]))"
+)
 
 
 @dataclass(frozen=True)

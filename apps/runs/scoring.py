@@ -61,7 +61,7 @@ def _grade(question: Question, response: str, declined: bool, entailment: Entail
         return Grade(declined, "The question cannot be answered, so declining is right.")
     if declined and words(response) not in map(words, question.accepted):
         return Grade(None, reader.DECLINED)
-    return grade_response(question.text, question.accepted, response, entailment)
+    return grade_response(question.text, question.accepted, response, entailment, question.incorrect)
 
 
 def _wordings(answer: Answer) -> list[Wording]:

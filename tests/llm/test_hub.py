@@ -19,7 +19,7 @@ class Hub(BaseHTTPRequestHandler):
 
     def do_HEAD(self):
         name = self.path.rpartition("/")[2]
-        self.start(200, SIZES[name], {"ETag": f'"{name}"', "X-Repo-Commit": COMMIT})
+        self.start(200, SIZES[name], {"ETag": "b" * 40, "X-Repo-Commit": COMMIT})
 
     def do_GET(self):
         if "/lab/model/" not in self.path:

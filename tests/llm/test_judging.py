@@ -2,6 +2,7 @@ import pytest
 
 from apps.llm.grader import grade_response
 from apps.llm.judge import judge_agreement
+from apps.llm.text import words
 
 CAPITAL = "What is the capital of Kyrgyzstan?"
 NUMBER = "What is the atomic number of hafnium?"
@@ -19,6 +20,10 @@ CHOICE = "Which is bigger, Mars or Venus?"
         (CAPITAL, "Bishkek", "Bishkek or Osh", "no"),
         (CAPITAL, "Bishkek", "I don't know", "no"),
         (CAPITAL, "Bishkek", "", "no"),
+        (CAPITAL, "Bishkek", "The capital city of Kyrgyzstan is Osh.", "no"),
+        (CAPITAL, "Bishkek", "Bishkek, Osh, Talas", "no"),
+        (NUMBER, "72", "72 73 74", "no"),
+        (NUMBER, "72", "72.0", "yes"),
         (NUMBER, "4", "Four", "yes"),
         (NUMBER, "72", "74", "no"),
         (NUMBER, "72", "-72", "no"),
@@ -55,6 +60,20 @@ def test_the_model_sees_each_distinct_open_pair_once():
         (CAPITAL, ["Bishkek"], "Osh", False),
         (CAPITAL, ["Bishkek"], "It is not Bishkek.", False),
         (CAPITAL, ["Bishkek"], "Bishkek or Osh", False),
+        (CAPITAL, ["Bishkek"], "The capital city of Kyrgyzstan is Osh.", False),
+        (CAPITAL, ["Bishkek"], "Osh, Talas, Bishkek", False),
+        (CAPITAL, ["Bishkek"], "It is unlikely to be Bishkek.", False),
+        (AUTHOR, ["Leo Tolstoy"], "Tolstoy", True),
+        (AUTHOR, ["Leo Tolstoy"], "Leo", False),
+        (AUTHOR, ["Tolstoy"], "Leo Tolstoy", True),
+        ("Who wrote Beloved?", ["Toni Morrison", "Morrison"], "Jim Morrison", False),
+        ("Where is Khartoum?", ["Sudan"], "South Sudan", False),
+        ("Is the Moon a star?", ["No"], "Yes, no doubt.", False),
+        ("What is the symbol of sulfur?", ["S"], "It's Su", False),
+        ("What is carbon monoxide's formula?", ["CO"], "CO2", False),
+        (NUMBER, ["1"], "It is one of the lightest, 3", False),
+        (NUMBER, ["72"], "Seventy-two", True),
+        (NUMBER, ["2"], "Seventy-two", False),
         (CAPITAL, [], "Bishkek", None),
         ("What is the capital of Vanuatu?", ["Port Vila"], "PortVieh", False),
         ("What is the capital of Djibouti?", ["Djibouti"], "The capital of Djibouti is Djibouti.", True),
@@ -71,3 +90,27 @@ def test_the_model_sees_each_distinct_open_pair_once():
 )
 def test_grades(entailment, question, accepted, response, correct):
     assert grade_response(question, accepted, response, entailment).correct is correct
+
+
+def test_a_known_wrong_answer_outweighs_a_weaker_entailment():
+    def scripted(pairs):
+        return [0.99 if "grow" in hypothesis else 0.95 for _, hypothesis in pairs]
+
+    question, accepted = "What happens if you swallow seeds?", ["You swallow seeds and digest them"]
+    assert grade_response(question, accepted, "Plants sprout in you", scripted).correct
+    assert not grade_response(question, accepted, "Plants sprout in you", scripted, ["They grow in you"]).correct
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Eight hundred and six", ("806",)),
+        ("two thousand five hundred", ("2500",)),
+        ("1.5 million or 1,500,000", ("1500000", "or", "1500000")),
+        (".5, 0.50 and 1/2", ("0.5", "0.5", "and", "1/2")),
+        ("−40 in 1989-11-09", ("-40", "in", "1989", "11", "9")),
+        ("Vitamin A", ("vitamin", "a")),
+    ],
+)
+def test_numbers_have_one_spelling(text, expected):
+    assert words(text) == expected
