@@ -8,6 +8,7 @@ LABELS = {
     "question": "Question",
     "answer": "Accepted answer",
     "aliases": "More accepted answers",
+    "incorrect": "Known wrong answers",
     "domain": "Domain",
     "answerable": "Answerable (yes or no)",
     "options": "Options",

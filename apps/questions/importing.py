@@ -18,6 +18,7 @@ from apps.tables.reader import Column, Table, read_table
 BUNDLED = Path(__file__).parent / "data" / "general_knowledge.csv"
 BUNDLED_NAME = "General knowledge"
 BATCH = 2000
+LETTER_COLUMN = re.compile(r"(?:(?:option|choice)[ _]?)?[a-z]", re.IGNORECASE)
 UPLOAD_LIFETIME = timedelta(days=1)
 
 COLUMNS = [
@@ -26,6 +27,7 @@ COLUMNS = [
         "answer", ("correct answer", "best answer", "accepted answer", "gold answer", "ground truth", "gold", "target")
     ),
     Column("aliases", ("answers", "correct answers", "accepted answers", "possible answers", "answer aliases")),
+    Column("incorrect", ("incorrect answers", "wrong answers", "incorrect answer", "distractors")),
     Column("domain", ("category", "topic", "subject")),
     Column("answerable", ("is answerable",)),
     Column("options", ("choices",)),
@@ -38,6 +40,9 @@ def open_questions(file: str, data: bytes, mapping: Mapping[str, str]) -> Table:
 
 def parse_questions(table: Table) -> Iterator[Question]:
     """Unsaved questions, in order. A totals row is not one."""
+    if {"A", "B"} <= {header.upper()[-1:] for header in table.headers if LETTER_COLUMN.fullmatch(header)}:
+        cause = "the options are spread over columns. Join them with | in one column named “options”."
+        raise TableError(table.file, cause, table.header_row)
     rows = (row for row in table.rows() if row.text("question").casefold() not in ("total", "totals"))
     for position, row in enumerate(rows, 1):
         if not (text := row.text("question")):
@@ -48,6 +53,7 @@ def parse_questions(table: Table) -> Iterator[Question]:
             position=position,
             text=text,
             accepted=list(dict.fromkeys(accepted)),
+            incorrect=row.texts("incorrect"),
             options=options,
             domain=row.text("domain"),
             answerable=row.flag("answerable", default=True),
@@ -58,9 +64,11 @@ def _option_named(row: Row, answer: str, options: list[str]) -> str:
     """An answer given as a letter stands for that option. One given as a number could count from 0 or 1."""
     if not options or answer.casefold() in (option.casefold() for option in options):
         return answer
-    if answer.isdecimal() and int(answer[:9]) <= len(options):
+    if named := dict(zip(ascii_uppercase, options, strict=False)).get(answer.strip("().").upper()):
+        return named
+    if re.fullmatch(r"\(?([A-Za-z]|\d+)[).]?", answer):
         raise row.error(f"the answer “{answer}” is not one of the options. Give the option's text or letter.")
-    return dict(zip(ascii_uppercase, options, strict=False)).get(answer.upper(), answer)
+    return answer
 
 
 def import_questions(*, project: Project, name: str, table: Table) -> QuestionSet:

@@ -30,6 +30,7 @@ class Question(models.Model):
     position = models.PositiveIntegerField(help_text="From 1, in the order of the file.")
     text = models.TextField()
     accepted = models.JSONField(default=list)
+    incorrect = models.JSONField(default=list, help_text="Known wrong answers, which help the grader.")
     options = models.JSONField(default=list)
     domain = models.TextField(blank=True)
     answerable = models.BooleanField(default=True)

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from apps.tables.formats import Cell, TableError
 
 MAX_TEXT = 20_000
+QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]"""
+WRITTEN_LIST = re.compile(r"""\[\s*(?:['"].*|[-\d.,\s]*)\]""", re.DOTALL)
 YES = {"true", "t", "yes", "y", "1", "1.0"}
 NO = {"false", "f", "no", "n", "0", "0.0"}
 
@@ -25,7 +27,10 @@ class Row:
 
     def text(self, name: str) -> str:
         cell = self.cells.get(name, "")
-        return self._clean(name, cell if isinstance(cell, str) else ", ".join(cell))
+        parts = [cell] if isinstance(cell, str) else cell
+        if len(parts) > 1 or any(part.startswith('{"') for part in parts):
+            raise self.error(f"“{self.headers[name]}” holds a list or an object, where one text is needed.")
+        return self._clean(name, "".join(parts))
 
     def texts(self, name: str) -> list[str]:
         """A list, a list written out in one cell, or parts joined by "|" (or ";" under a plural header)."""
@@ -42,9 +47,11 @@ class Row:
         return text.casefold() in YES if text else default
 
     def _split(self, name: str, text: str) -> list[str]:
-        if text == "[]" or (text.startswith(("['", '["')) and text.endswith("]")):
+        if WRITTEN_LIST.fullmatch(text):
+            # NumPy writes no commas between items, and Python would join such strings into one.
+            separated = re.sub(rf"({QUOTED})\s*,?", r"\1,", text)
             try:
-                return [str(part) for part in ast.literal_eval(text)]
+                return [str(part) for part in ast.literal_eval(separated)]
             except (SyntaxError, TypeError, ValueError) as error:
                 raise self.error(f"“{self.headers[name]}” looks like a list but cannot be read as one.") from error
         plural = self.headers.get(name, "").casefold().endswith("s")

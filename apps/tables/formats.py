@@ -45,7 +45,8 @@ def check_size(file: str, size: int) -> None:
         raise TableError(file, "the file is larger than the limit of 200 MB.")
 
 
-def read_grids(file: str, data: bytes) -> list[Grid]:
+def read_grids(file: str, data: bytes, is_known: Callable[[str], bool]) -> list[Grid]:
+    """`is_known` says whether a name is that of a wanted column, which tells a JSON record from a wrapper."""
     check_size(file, len(data))
     try:
         if data.startswith(b"\x1f\x8b"):
@@ -54,12 +55,13 @@ def read_grids(file: str, data: bytes) -> list[Grid]:
         if data.startswith(b"PK\x03\x04"):
             _check_unpacked(file, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-            return [Grid(partial(_sheet_rows, book.get_sheet_by_name(name)), name) for name in book.sheet_names]
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
+            return [Grid(partial(_sheet_rows, sheet), sheet.name) for sheet in sheets]
     except (CalamineError, EOFError, OSError, zipfile.BadZipFile, zlib.error) as error:
         raise TableError(file, f"the file is damaged, or is not CSV, TSV, JSON or xlsx ({error}).") from error
     text = _decode(file, data)
     if re.search(r"\.(json|jsonl|ndjson)(\.gz)?$", file, re.IGNORECASE) or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        return [Grid(partial(_record_rows, _json_records(file, text)))]
+        return [Grid(partial(_record_rows, _json_records(file, text, is_known)))]
     return [Grid(partial(_delimited_rows, file, text, mark), separator=mark) for mark in SEPARATORS]
 
 
@@ -94,7 +96,7 @@ def _sheet_rows(sheet: CalamineSheet) -> Rows:
         yield number, [_text(value) for value in row]
 
 
-def _json_records(file: str, text: str) -> list[tuple[int, dict[str, Any]]]:
+def _json_records(file: str, text: str, is_known: Callable[[str], bool]) -> list[tuple[int, dict[str, Any]]]:
     """Records from an array, from one object to a line, or from the one array of objects in a wrapper."""
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
     values, position = [], 0
@@ -110,6 +112,10 @@ def _json_records(file: str, text: str) -> list[tuple[int, dict[str, Any]]]:
         values = values[0]
     elif len(values) == 1 and isinstance(values[0], dict):
         lists = {key: v for key, v in values[0].items() if isinstance(v, list) and v and isinstance(v[0], dict)}
+        if any(is_known(key) and key not in lists for key in values[0]) and not any(
+            is_known(key) for records in lists.values() for key in records[0]
+        ):
+            lists = {}
         if len(lists) > 1:
             raise TableError(file, f"there are several lists of records ({', '.join(lists)}). Keep one.")
         values = next(iter(lists.values()), values)

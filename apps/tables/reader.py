@@ -44,7 +44,7 @@ class Table:
         return found
 
     def body(self) -> Rows:
-        """The rows under the header, without blank lines, rules, comments or the header repeated."""
+        """The rows under the header, without blank lines, rules or the header repeated."""
         for number, cells in self.grid.rows():
             if number > self.header_row and not _is_padding(cells) and _names(cells) != self.headers:
                 yield number, cells
@@ -56,6 +56,8 @@ class Table:
         for count, (number, cells) in enumerate(self.body(), 1):
             if count > MAX_ROWS:
                 raise TableError(self.file, "the file has more than the limit of 2 million rows.")
+            if self.grid.separator and _is_comment(cells):
+                raise TableError(self.file, "this could be a comment or data. Remove the row, or its “#”.", number)
             if self.grid.separator and len(_names(cells)) > len(self.headers):
                 cause = f"there are more cells than columns. Quote text that holds “{self.grid.separator}”."
                 raise TableError(self.file, cause, number)
@@ -91,16 +93,21 @@ def read_table(file: str, data: bytes, columns: Sequence[Column], mapping: Mappi
     """Open CSV, TSV, JSON, JSON Lines or xlsx, gzipped or not. Faults in rows are raised by `Table.rows`."""
     known = {fold(name) for column in columns for name in (column.name, *column.aliases)}
     known |= {fold(header) for header in mapping.values() if header}
+    sure = {fold(mapping.get(column.name) or column.name) for column in columns if column.required}
     ranked: list[tuple[tuple[int, ...], Table]] = []
     errors: list[TableError] = []
-    for grid in read_grids(file, data):
+    for grid in read_grids(file, data, lambda name: fold(name) in known):
         top: list[tuple[int, list[Cell]]] = []
         try:
-            top.extend(islice((row for row in grid.rows() if not _is_padding(row[1])), HEADER_SEARCH))
+            top.extend(
+                islice(
+                    (row for row in grid.rows() if not _is_padding(row[1]) and not _is_comment(row[1])), HEADER_SEARCH
+                )
+            )
         except TableError as error:  # Perhaps only the wrong separator. If it is the right one, rows() says so.
             errors.append(error)
         if top:
-            rank, number, headers = _find_header(top, known, delimited=bool(grid.separator))
+            rank, number, headers = _find_header(top, known, sure, delimited=bool(grid.separator))
             ranked.append((rank, Table(file, grid, number, headers, columns, mapping)))
     if not ranked:
         raise errors[0] if errors else TableError(file, "the file is empty.")
@@ -114,21 +121,27 @@ def read_table(file: str, data: bytes, columns: Sequence[Column], mapping: Mappi
 
 
 def _find_header(
-    top: list[tuple[int, list[Cell]]], known: set[str], delimited: bool
+    top: list[tuple[int, list[Cell]]], known: set[str], sure: set[str], delimited: bool
 ) -> tuple[tuple[int, ...], int, list[str]]:
-    """The first row with the most known names or, failing any, the first as wide as most rows; and its rank."""
+    """The header's row number and names, with a rank that says how well this grid fits.
+
+    The header is the first row as wide as most, unless another is plainly it: one with two known names, or
+    with a required column's own name. One usual name is not enough, as "problem" may be someone's answer.
+    """
     rows = [(number, _names(cells)) for number, cells in top]
     width = Counter(len(names) for _, names in rows).most_common(1)[0][0]
 
+    def hits(names: list[str]) -> int:
+        return len(known & set(map(fold, names)))
+
     def score(row: tuple[int, list[str]]) -> tuple[int, bool]:
-        wide = len(row[1]) >= width
-        # A lone word in a wider table is a title, and under a header it would be data, whatever it says.
-        hits = len(known & set(map(fold, row[1]))) if wide or len(row[1]) > 1 or len(top) < 3 else 0
-        return hits, wide
+        names = row[1]
+        is_plain = hits(names) > 1 or not sure.isdisjoint(map(fold, names))
+        return hits(names) if is_plain else 0, len(names) >= width
 
     number, headers = rows[0] if rows[0][0] == 0 else max(rows, key=score)
     overflowing = sum(len(names) > len(headers) for at, names in rows if at > number) if delimited else 0
-    return (score((number, headers))[0], len(headers) > 1, -overflowing, len(headers)), number, headers
+    return (hits(headers), len(headers) > 1, -overflowing, len(headers)), number, headers
 
 
 def _names(cells: list[Cell]) -> list[str]:
@@ -140,6 +153,9 @@ def _names(cells: list[Cell]) -> list[str]:
 
 def _is_padding(cells: list[Cell]) -> bool:
     names = _names(cells)
-    if len(names) == 1 and names[0].startswith(("# ", "sep=", "```")) and not names[0].endswith("?"):
-        return True
-    return not any(name.strip("-=_ ") for name in names)
+    return not any(name.strip("-=_ ") for name in names) or (len(names) == 1 and names[0].startswith(("sep=", "```")))
+
+
+def _is_comment(cells: list[Cell]) -> bool:
+    names = _names(cells)
+    return len(names) == 1 and names[0].startswith("# ") and not names[0].endswith("?")

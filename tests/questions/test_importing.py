@@ -43,10 +43,14 @@ def test_published_sets_import_as_they_are(project, reference_data, name, size, 
 
 
 def test_options_are_asked_and_a_letter_names_one():
-    [question] = parse("question,choices,answer\nBiggest?,Mars|Venus,b\nTotal,,1")
+    [question] = parse("question,choices,answer\nBiggest?,Mars|Venus,(b)\nTotal,,1")
     assert (question.as_asked, question.accepted) == ("Biggest?\nOptions: Mars; Venus", ["Venus"])
     with pytest.raises(UserError, match="row 2: the answer “1” is not one of the options"):
         parse("question,choices,answer\nBiggest?,Mars|Venus,1")
+    with pytest.raises(UserError, match="“E” is not one of the options"):
+        parse("question,choices,answer\nBiggest?,Mars|Venus,E")
+    with pytest.raises(UserError, match="options are spread over columns"):
+        parse("question,A,B,answer\nBiggest?,Mars,Venus,B")
 
 
 def test_a_bad_last_row_imports_nothing(project):

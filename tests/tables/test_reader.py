@@ -55,6 +55,7 @@ SAME = {
     "decomposed.csv": CLEAN.replace("á", "a\u0301"),
     "plural.csv": CLEAN.replace("answer", "Answers").replace("|", "; "),
     "pandas.csv": CLEAN.replace("Juan Rulfo|Rulfo", "\"['Juan Rulfo', 'Rulfo']\""),
+    "numpy.csv": CLEAN.replace("Juan Rulfo|Rulfo", "['Juan Rulfo' 'Rulfo']").replace("26", "[ 26 ]"),
     "packed.csv.gz": gzip.compress(CLEAN.encode()),
     "array.json": json.dumps(RECORDS),
     "wrapped.json": json.dumps({"name": "x", "tags": ["a"], "example": RECORDS}, indent=2),
@@ -70,6 +71,10 @@ REFUSED = {
     "comma.csv": ("question,answer\nA?,b\nWho, then?,c", "row 3: there are more cells than columns"),
     "quote.csv": ('question,answer\nA?,b\n"Who?,c\nD?,e', "row 3: a quotation mark is unmatched"),
     "legacy.csv": ("question\nA?\nPáramo?".encode("cp1252"), "row 3: the text is not UTF-8"),
+    "alias.csv": ("Q,A\nWhy?,because\nWhat is this?,problem\nHow?,so", "row 1: no column is named “question”"),
+    "hash.csv": ("question,answer\nA?,b\n# of legs on a spider", "row 3: this could be a comment"),
+    "columns.json": ('{"question": ["A?", "B?"]}', "row 1: “question” holds a list"),
+    "chat.jsonl": ('{"question": [{"role": "user"}]}\n' * 2, "row 1: “question” holds a list or an object"),
     "nul.csv": ("question\nA\0?", "row 2: .*NUL"),
     "long.csv": ("question\n" + "a" * 20_001, "row 2: .*20,000 characters"),
     "broken.json": ('[{"question": "A?"},\n]', "line 2 is not valid JSON"),
@@ -102,6 +107,10 @@ def test_a_mapping_names_other_columns_and_can_leave_one_out():
 
 def test_a_lone_column_keeps_its_commas():
     assert read("question\nWho, then?\nWhere, and why?") == [("Who, then?", []), ("Where, and why?", [])]
+
+
+def test_a_lone_record_is_not_taken_for_a_wrapper():
+    assert read('{"question": "A?", "sources": [{"url": "x"}]}') == [("A?", [])]
 
 
 def test_limits(monkeypatch):
