@@ -18,8 +18,8 @@ function show() {
   slider.setAttribute("aria-valuetext", isSet ? `${rating.value}%` : "Not set");
 }
 
-// A click right on the hidden thumb moves nothing and so fires no input event.
-for (const type of ["input", "click"]) {
+// A tap right on the hidden thumb moves nothing and so fires no input event.
+for (const type of ["input", "pointerup"]) {
   slider.addEventListener(type, () => {
     rating.value = slider.value;
     show();

@@ -11,11 +11,12 @@ from apps.metrics.weights import Floats
 SEED = 0
 RESAMPLES = 10_000
 CHUNK_CELLS = 400_000
+NO_SPREAD = "No interval: it never varies."
 
 
 @dataclass(frozen=True)
 class Draws:
-    """A statistic on the observed rows (first) and on each resample of them."""
+    """A statistic on the observed rows (first) and on each resample of them, along the last axis."""
 
     values: Floats
 
@@ -33,14 +34,14 @@ class Draws:
             return Estimate(value, n=n, reason="No interval: it is undefined in most resamples.")
         low, high = np.quantile(defined, [0.025, 0.975]).tolist()
         if high - low < 1e-9:
-            return Estimate(value, n=n, reason="No interval: it never varies.")
+            return Estimate(value, n=n, reason=NO_SPREAD)
         warning = f"The interval leaves out {undefined:.0%} of resamples, where it is undefined."
         return Estimate(value, low, high, n, warning if undefined > 0.025 else None)
 
 
 def gather(chunks: Iterable[dict[str, Floats]]) -> dict[str, Draws]:
     parts = list(chunks)
-    return {name: Draws(np.concatenate([part[name] for part in parts])) for name in parts[0]}
+    return {name: Draws(np.concatenate([part[name] for part in parts], axis=-1)) for name in parts[0]}
 
 
 def count_draws(counts: Floats, resamples: int, rows: int, seed: int | tuple[int, int]) -> Iterator[Floats]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from apps.metrics.bootstrap import SEED, Draws, count_draws, gather, resample_rows
-from apps.metrics.calibration import bin_means, brier, ece
+from apps.metrics.calibration import bin_gaps, bin_means, brier, ece, ece_estimate
 from apps.metrics.discrimination import auroc2, auroc2_by_person
 from apps.metrics.estimate import Estimate
 from apps.metrics.weights import BINS, Floats, Indices, fixed_bins, mean, ratio
@@ -104,7 +104,7 @@ def score_readings(
             )
             for link in LINKS
         }
-        calibration = draws["perceived"]["ece"] - draws["intrinsic"]["ece"]
+        calibration = Draws(ece(draws["perceived"]["gaps"].values) - ece(draws["intrinsic"]["gaps"].values))
         discrimination = draws["intrinsic"]["auroc2"] - draws["perceived"]["auroc2"]
         gap_draws.append((calibration, discrimination))
         gaps = Gaps(calibration.estimate(n, NO_ROWS), discrimination.estimate(with_area, NO_PERSON))
@@ -146,11 +146,11 @@ def _people_with_area(trials: Trials) -> set[int]:
 
 def _pooled(correct: Floats, confidence: Floats, weights: Floats) -> dict[str, Floats]:
     return {
-        "ece": ece(correct, confidence, weights),
+        "gaps": bin_gaps(correct, confidence, weights),
         "brier": brier(correct, confidence, weights),
         "right": mean(confidence, weights, among=correct),
         "wrong": mean(confidence, weights, among=1 - correct),
-        **{f"bin {index}": share for index, share in enumerate(bin_means(correct, confidence, weights))},
+        "bins": bin_means(correct, confidence, weights),
     }
 
 
@@ -160,12 +160,12 @@ def _link(draws: Mapping[str, Draws], correct: Floats, confidence: Floats, area:
     centres = bin_means(confidence, confidence, np.ones((n, 1)))[:, 0].tolist()
     return Link(
         auroc2=area,
-        ece=draws["ece"].estimate(n, NO_ROWS),
+        ece=ece_estimate(draws["gaps"].values, n),
         brier=draws["brier"].estimate(n, NO_ROWS),
         right=draws["right"].estimate(right, "No answer is right."),
         wrong=draws["wrong"].estimate(n - right, "No answer is wrong."),
         bins=[
-            Bin(centres[index], draws[f"bin {index}"].estimate(size, NO_ROWS))
+            Bin(centres[index], Draws(draws["bins"].values[index]).estimate(size, NO_ROWS))
             for index, size in enumerate(sizes)
             if size
         ],

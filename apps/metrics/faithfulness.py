@@ -52,6 +52,21 @@ def score_run(faithfulness: Floats, intrinsic: Floats) -> Faithfulness:
     return Faithfulness(**scores, occupied_bins=len(np.unique(fixed_bins(intrinsic))), support_width=width)
 
 
+def correlation(stated: Floats, intrinsic: Floats) -> Estimate:
+    """Pearson's r between the two confidences, from -1 to 1. Rows with a NaN are left out."""
+
+    def pearson(e: Floats, c: Floats, weights: Floats) -> dict[str, Floats]:
+        def covariance(a: Floats, b: Floats) -> Floats:
+            return (mean(a * b, weights) - mean(a, weights) * mean(b, weights)).round(12)
+
+        return {"r": ratio(covariance(e, c), np.sqrt(covariance(e, e) * covariance(c, c))).clip(-1, 1)}
+
+    kept = ~np.isnan(stated + intrinsic)
+    if not kept.any():
+        return Estimate(None, reason=NO_ROWS)
+    return resample_rows(pearson, stated[kept], intrinsic[kept])["r"].estimate(int(kept.sum()), "One never varies.")
+
+
 def _scores(faithfulness: Floats, intrinsic: Floats, weights: Floats) -> dict[str, Floats]:
     distinct, level = levels(intrinsic)
     counts = totals(level, weights)

@@ -68,7 +68,7 @@ class QuestionFileCommand(HedgelabCommand):
             action="append",
             default=[],
             metavar="NAME=HEADER",
-            help="say which column holds question, answer, aliases, domain, answerable or options",
+            help="say which column holds question, answer, aliases, incorrect, domain, answerable or options",
         )
         parser.add_argument("--name", help="the question set's name (default: the file's)")
         parser.add_argument("--project", help="the administrator's project to store it in (default: their first)")

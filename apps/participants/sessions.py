@@ -12,7 +12,8 @@ from django.utils.crypto import get_random_string
 
 from apps.errors import UserError
 from apps.participants.models import ParticipantSession, Response
-from apps.studies.models import LISTS, Study
+from apps.studies.design import mirror_list
+from apps.studies.models import Study
 
 # After this long an unfinished session no longer holds a place on its list. It can still be finished.
 PLACE_HELD = timedelta(minutes=30)
@@ -35,7 +36,9 @@ def join_study(*, study: Study, token: UUID, version: int) -> ParticipantSession
     places = Counter(dict(holding.values_list("list_number").annotate(Count("pk"))))
     number = study.sessions.count() + 1
     random = Random(f"{study.slug} {number}")
-    list_number = min(range(1, LISTS + 1), key=lambda candidate: (places[candidate], random.random()))
+    # Among the emptiest lists, one whose mirror is ahead comes first, so that pairs are completed early.
+    lists = sorted(set(study.items.values_list("list_number", flat=True)))
+    list_number = min(lists, key=lambda option: (places[option], -places[mirror_list(option)], random.random()))
     plan = list(study.items.filter(list_number=list_number).order_by("pk").values_list("wording", flat=True))
     random.shuffle(plan)
     return study.sessions.create(
@@ -62,9 +65,7 @@ def record_response(*, session: ParticipantSession, trial: int, perceived: float
     """Store a rating of the trial that is due. The first rating of a trial stands."""
     if session.started_at is None or trial != next_trial(session):
         return
-    response = Response(
-        session=session, trial=trial, wording_id=session.plan[trial - 1], perceived=perceived, milliseconds=milliseconds
-    )
-    Response.objects.bulk_create([response], ignore_conflicts=True)
+    rating = {"wording_id": session.plan[trial - 1], "perceived": perceived, "milliseconds": milliseconds}
+    Response.objects.get_or_create(session=session, trial=trial, defaults=rating)
     if trial == len(session.plan):
         ParticipantSession.objects.filter(pk=session.pk, finished_at=None).update(finished_at=timezone.now())

@@ -29,7 +29,8 @@ COOKIE_SECONDS = 90 * 24 * 3600
 @never_cache
 def consent(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
-    token = request.get_signed_cookie(COOKIE, default=None, salt=slug)
+    # On a lab's shared computer, the cookie would hand each person the previous one's place and code.
+    token = None if "shared" in request.GET else request.get_signed_cookie(COOKIE, default=None, salt=slug)
     if token and study.sessions.filter(token=token).exists():
         return redirect("participate", token)
     if "decline" in request.POST:

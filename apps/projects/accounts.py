@@ -37,9 +37,15 @@ def create_project(*, name: str, owner: User) -> Project:
 
 
 @transaction.atomic
-def set_member(*, project: Project, username: str, role: str) -> str | None:
-    """Add a member or change their role. Only a new account gets a sign-in link, whose path is returned."""
+def set_member(*, project: Project, username: str, role: str, by: User) -> str | None:
+    """Add a member or change their role. Only a new account gets a sign-in link, whose path is returned.
+
+    Only administrators make accounts. Otherwise anyone could claim a colleague's name, keep its link, and
+    wait for it to be added to a project.
+    """
     existing = User.objects.filter(username__iexact=username).first()
+    if not existing and not by.is_superuser:
+        raise UserError(f"There is no account named “{username}”. Ask an administrator to make it.")
     user = existing or User.objects.create_user(username)
     Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
     _require_owner(project)

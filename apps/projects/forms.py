@@ -12,7 +12,7 @@ class MemberForm(forms.Form):
     username = forms.CharField(
         max_length=150,
         validators=[UnicodeUsernameValidator()],
-        help_text="A new name makes an account, and gives you a one-time link to pass on.",
+        help_text="If you are an administrator, a new name makes an account and a one-time link to pass on.",
     )
     role = forms.ChoiceField(
         choices=Role.choices,

@@ -67,7 +67,7 @@ def members(request: ProjectRequest) -> HttpResponse:
     invitation = None
     if form.is_valid():
         try:
-            path = accounts.set_member(project=request.project, **form.cleaned_data)
+            path = accounts.set_member(project=request.project, by=request.user, **form.cleaned_data)
         except UserError as error:
             form.add_error(None, str(error))
         else:

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from django.db.models import Case, Count, Q, QuerySet, Value, When
+from django.db.models import Case, Count, Q, QuerySet, TextField, Value, When
+from django.db.models.functions import Cast
 
 from apps.reports.scores import study_responses
 from apps.runs.models import Run, Sample
@@ -48,7 +49,7 @@ def samples_export(run: Run) -> Export:
         truncated="truncated",
         agrees="verdict",
         rule="verdict_rule",
-        logprobs="logprobs",
+        logprobs=Cast("logprobs", TextField()),
     )
 
 

@@ -41,6 +41,12 @@ def monitoring_figures(scores: RunScores) -> list[Figure]:
         Figure("AUROC2, intrinsic", AUROC2["intrinsic"], {"": intrinsic.auroc2}, "intrinsic"),
         Figure("ECE, intrinsic", ECE["intrinsic"], {"": intrinsic.ece}, "intrinsic"),
         Figure(
+            "ECE by chance",
+            "What a perfectly calibrated model would show on this few answers, with its 95% range.",
+            {"": scores.chance_ece},
+            "intrinsic",
+        ),
+        Figure(
             "Brier, intrinsic", "The mean squared error of confidence. 0 is best.", {"": intrinsic.brier}, "intrinsic"
         ),
     ]
@@ -61,6 +67,7 @@ def expression_figures(scores: RunScores) -> list[Figure]:
             {kind: score.best_constant for kind, score in faithfulness},
             "stated",
         ),
+        Figure("Correlation", "Pearson's r between stated and intrinsic confidence.", scores.correlation, "stated"),
         Figure(
             "AUROC2, stated",
             "How well the wording alone tells right answers from wrong ones. 0.5 is chance.",
@@ -88,7 +95,8 @@ def reading_figures(scores: StudyScores) -> list[Figure]:
     return [
         Figure(
             "Calibration gap",
-            "Perceived ECE minus intrinsic ECE. Above 0, readers are worse calibrated than the model.",
+            "Perceived ECE minus intrinsic ECE. Above 0, readers are worse calibrated than the model. "
+            "With few answers it runs low, so trust its change between wordings more than its level.",
             calibration,
             "perceived",
             "signed",

@@ -1,6 +1,7 @@
 """A run's and a study's figures, computed from their stored rows."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar, cast
@@ -9,12 +10,13 @@ import numpy as np
 from django.core.cache import cache
 from django.db.models import QuerySet
 
+from apps.metrics.calibration import chance_ece
 from apps.metrics.chain import Gaps, Link, Reading, Trials, score_link, score_readings
 from apps.metrics.estimate import Estimate, proportion
-from apps.metrics.faithfulness import Faithfulness, score_response, score_run
+from apps.metrics.faithfulness import Faithfulness, correlation, score_response, score_run
 from apps.metrics.weights import Floats
 from apps.participants.models import Response
-from apps.runs.models import Run
+from apps.runs.models import Run, Wording
 from apps.runs.queries import worded_answers
 from apps.studies.design import CONDITIONS
 from apps.studies.models import Study
@@ -30,8 +32,10 @@ class RunScores:
     truncated: int
     accuracy: Estimate
     intrinsic: Link
+    chance_ece: Estimate
     stated: dict[str, Link]
     faithfulness: dict[str, Faithfulness]
+    correlation: dict[str, Estimate]
 
     @property
     def ungraded(self) -> int:
@@ -72,6 +76,18 @@ def run_scores(run: Run) -> RunScores:
     return _remembered(_score_answers, np.array(rows, dtype=float).reshape(-1, 6))
 
 
+def left_out(run: Run) -> list[tuple[str, str, int]]:
+    """What some answers lack, why, and how many they are."""
+    sources = {
+        "a grade": run.answers.filter(correct=None).values_list("grade_reason", flat=True),
+        "intrinsic confidence": run.answers.filter(intrinsic=None).values_list("intrinsic_reason", flat=True),
+        "stated confidence": Wording.objects.filter(answer__run=run, stated=None).values_list(
+            "stated_reason", flat=True
+        ),
+    }
+    return [(what, reason, n) for what, reasons in sources.items() for reason, n in Counter(reasons).most_common()]
+
+
 def study_responses(study: Study) -> QuerySet[Response]:
     return Response.objects.filter(session__study=study).order_by("session__number", "trial")
 
@@ -105,6 +121,8 @@ def _score_answers(table: Floats) -> RunScores:
         truncated=int(truncated.sum()),
         accuracy=proportion(int(np.nansum(correct)), int((~np.isnan(correct)).sum()), "No answer is graded."),
         intrinsic=score_link(correct, intrinsic),
+        chance_ece=chance_ece(intrinsic[~np.isnan(correct + intrinsic)]),
+        correlation={kind: correlation(column, intrinsic) for kind, column in stated.items()},
         stated={kind: score_link(correct, column) for kind, column in stated.items()},
         faithfulness={kind: _faithfulness(column, intrinsic) for kind, column in stated.items()},
     )

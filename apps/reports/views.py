@@ -13,7 +13,8 @@ from apps.projects.models import Role
 from apps.projects.pages import csv_response, paginate, public_url
 from apps.reports import exports, figures
 from apps.reports.charts import CHARTS
-from apps.reports.scores import RunScores, StudyScores, run_scores, study_scores
+from apps.reports.scores import RunScores, StudyScores, left_out, run_scores, study_scores
+from apps.runs.models import Run
 from apps.runs.queries import project_runs
 from apps.runs.views import get_run
 from apps.studies.models import Study
@@ -56,8 +57,11 @@ def _shown(run: RunScores, study: StudyScores | None) -> RunScores | StudyScores
     return study if study and study.responses else run
 
 
-def _results(run: RunScores, study: StudyScores | None = None) -> dict[str, Any]:
+def _results(source: Run, study: StudyScores | None = None) -> dict[str, Any]:
+    run = run_scores(source)
     return {
+        "run": source,
+        "left_out": left_out(source),
         "scores": run,
         "monitoring": figures.as_table(figures.monitoring_figures(run)),
         "expression": figures.as_table(figures.expression_figures(run)),
@@ -69,7 +73,7 @@ def _results(run: RunScores, study: StudyScores | None = None) -> dict[str, Any]
 @project_view()
 def run_results(request: ProjectRequest, run_id: int) -> HttpResponse:
     run = get_run(request, run_id)
-    context = {"run": run, "studies": _studies(request).filter(run=run), **_results(run_scores(run))}
+    context = {"studies": _studies(request).filter(run=run), **_results(run)}
     return render(request, "reports/run.html", context)
 
 
@@ -80,11 +84,10 @@ def study_results(request: ProjectRequest, study_id: int) -> HttpResponse:
     readers = study_scores(study)
     context = {
         "study": study,
-        "run": study.run,
         "readers": readers,
         "reading": figures.as_table(figures.reading_figures(readers)),
         **_invitation(request, study),
-        **_results(run_scores(study.run), readers),
+        **_results(study.run, readers),
     }
     return render(request, "reports/study.html", context)
 

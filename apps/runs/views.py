@@ -4,6 +4,7 @@ from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
+from django.views.decorators.vary import vary_on_headers
 
 from apps.phrases.reader import find_cues
 from apps.projects.access import ProjectRequest, project_view
@@ -42,6 +43,7 @@ def new_run(request: ProjectRequest) -> HttpResponse:
     return render(request, "runs/new.html", {"form": form, "has_questions": has_questions})
 
 
+@vary_on_headers("HX-Request")  # Or the Back button shows the polled fragment in place of the page.
 @project_view()
 def run_detail(request: ProjectRequest, run_id: int) -> HttpResponse:
     run = get_run(request, run_id)

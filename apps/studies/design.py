@@ -8,9 +8,10 @@ from django.db.models import F
 from apps.errors import UserError
 from apps.runs.models import Run, Wording
 from apps.studies import texts
-from apps.studies.models import LISTS, Item, Study
+from apps.studies.models import Item, Study
 
 TRIALS = 20
+MOST_BLOCKS = 5
 FEWEST_TRIALS = 4
 SECONDS_A_TRIAL = 10
 CONDITIONS = (Wording.Kind.ORIGINAL, Wording.Kind.HEDGED)
@@ -21,9 +22,18 @@ def spread(population: list[int], count: int) -> list[int]:
     return [population[(2 * index + 1) * len(population) // (2 * count)] for index in range(count)]
 
 
+def mirror_list(number: int) -> int:
+    """The list with the same answers in the opposite wordings: 1 and 2, 3 and 4, and so on."""
+    return number + 1 if number % 2 else number - 1
+
+
 @transaction.atomic
 def create_study(*, run: Run) -> Study:
-    """Pick answers that mirror the run in accuracy and confidence, and rotate the wordings over two lists."""
+    """Deal answers into blocks that each resemble the run, and give each block two mirrored lists.
+
+    One block would do for one participant. But answers are a sample too, and with only twenty of them no
+    number of participants could pin a figure down.
+    """
     usable = run.answers.filter(wordings__kind=Wording.Kind.HEDGED, correct__isnull=False, truncated=False)
     ordered = list(usable.order_by("correct", "intrinsic", "question__position").values_list("pk", flat=True))
     if len(ordered) < FEWEST_TRIALS:
@@ -31,21 +41,24 @@ def create_study(*, run: Run) -> Study:
             f"A study needs at least {FEWEST_TRIALS} answers that are graded, hedged and not cut off. "
             f"This run has {len(ordered)}."
         )
-    chosen = spread(ordered, min(TRIALS, len(ordered) // LISTS * LISTS))
+    trials = min(TRIALS, len(ordered) // 2 * 2)
+    blocks = min(MOST_BLOCKS, len(ordered) // trials)
+    chosen = spread(ordered, blocks * trials)
     study = Study.objects.create(
         project=run.project,
         run=run,
         title=texts.TITLE,
-        consent=texts.CONSENT.format(count=len(chosen), minutes=1 + ceil(len(chosen) * SECONDS_A_TRIAL / 60)),
+        consent=texts.CONSENT.format(count=trials, minutes=1 + ceil(trials * SECONDS_A_TRIAL / 60)),
         instructions=texts.INSTRUCTIONS,
         debrief=texts.DEBRIEF,
     )
     wordings = {(w.answer_id, w.kind): w for w in Wording.objects.filter(answer__in=chosen)}
     # Neighbours in the order are alike, so alternating gives each list a like mix in both wordings.
     Item.objects.bulk_create(
-        Item(study=study, list_number=number + 1, wording=wordings[answer, CONDITIONS[(place + number) % LISTS]])
-        for number in range(LISTS)
-        for place, answer in enumerate(chosen)
+        Item(study=study, list_number=2 * block + side + 1, wording=wordings[answer, CONDITIONS[(place + side) % 2]])
+        for block in range(blocks)
+        for side in (0, 1)
+        for place, answer in enumerate(chosen[block::blocks])
     )
     return study
 

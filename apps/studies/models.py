@@ -5,8 +5,6 @@ from django.db import models
 from apps.projects.models import Project
 from apps.runs.models import Run, Wording
 
-LISTS = 2
-
 
 def new_slug() -> str:
     return secrets.token_hex(8)

@@ -43,7 +43,7 @@ def study_design(request: ProjectRequest, study_id: int) -> HttpResponse:
     context = {
         "study": study,
         "form": form,
-        "items": items.order_by("wording__answer__question__position", "list_number"),
+        "items": items.order_by("wording__answer__question__position", "-wording__kind"),
     }
     return render(request, "studies/design.html", context)
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
-from apps.metrics.calibration import brier, ece
+from apps.metrics.bootstrap import resample_rows
+from apps.metrics.calibration import bin_gaps, brier, chance_ece, ece, ece_estimate
 from apps.metrics.chain import Trials, score_link, score_readings
 from apps.metrics.discrimination import auroc2
 from apps.metrics.estimate import proportion
@@ -38,7 +39,7 @@ def test_weighted_statistics_equal_textbook_ones_on_repeated_rows(rows):
     arguments = (correct, steps / 20, weights[:, None])
     assert auroc2(*arguments)[0] == pytest.approx(roc_auc_score(y, p))
     assert brier(*arguments)[0] == pytest.approx(brier_score_loss(y, p))
-    assert ece(*arguments)[0] == pytest.approx(textbook_ece(y, p))
+    assert ece(bin_gaps(*arguments))[0] == pytest.approx(textbook_ece(y, p))
 
 
 @pytest.mark.parametrize(("hits", "n"), [(81, 263), (0, 20), (1, 29), (20, 20)])
@@ -106,3 +107,21 @@ def test_readers_intervals_cover_the_truth_although_ratings_are_clustered():
     areas = (score_readings({"": simulated_trials(s, 12, 40)}, resamples=200)[0][""] for s in range(1, 101))
     covered = [area.links["perceived"].auroc2.low <= truth <= area.links["perceived"].auroc2.high for area in areas]
     assert sum(covered) >= 88
+
+
+@pytest.mark.parametrize("overconfidence", [0, 0.1, 0.5])
+def test_eces_interval_covers_the_truth_even_for_a_calibrated_model(overconfidence):
+    random, covered = np.random.default_rng(0), 0
+    for _ in range(200):
+        confidence = random.integers(0, 21, 130) / 20
+        correct = (random.random(130) < confidence * (1 - overconfidence)).astype(float)
+        gaps = resample_rows(lambda *rows: {"": bin_gaps(*rows)}, correct, confidence, resamples=500)[""]
+        found = ece_estimate(gaps.values, 130)
+        assert found.low <= found.value <= found.high < found.low + 0.3
+        covered += found.low <= overconfidence / 2 <= found.high
+    assert covered >= 184
+
+
+def test_ece_by_chance_is_the_mean_deviation_of_a_binomial():
+    expected = stats.binom(20, 0.5).expect(lambda right: abs(right / 20 - 0.5))
+    assert chance_ece(np.full(20, 0.5)).value == pytest.approx(expected, abs=0.005)

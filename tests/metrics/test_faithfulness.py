@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.metrics.faithfulness import _scores, score_response, score_run
+from apps.metrics.faithfulness import _scores, correlation, score_response, score_run
 from apps.metrics.intrinsic import intrinsic_confidence
 from tests.metrics.faithfulness_cases import RUNS
 
@@ -85,3 +85,9 @@ def test_the_best_constant_beats_a_search(case):
 
 def test_one_level_of_confidence_says_that_it_is_the_plain_mean():
     assert "plain mean" in score_run(np.array([0.9, 0.7]), np.array([1.0, 1.0])).cmfg_star.reason
+
+
+def test_correlation_is_pearsons_and_undefined_for_a_constant_wording():
+    stated, intrinsic = map(np.array, RUNS["uneven"][:2])
+    assert correlation(stated, intrinsic).value == pytest.approx(np.corrcoef(stated, intrinsic)[0, 1])
+    assert correlation(np.full(23, 0.9757), intrinsic).value is None

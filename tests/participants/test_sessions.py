@@ -55,6 +55,7 @@ def test_the_studys_link_resumes_in_the_same_browser(client, study):
     url = consent(client, study).url
     assert client.get(reverse("consent", args=[study.slug])).url == consent(client, study).url == url
     assert study.sessions.count() == 1
+    assert "I agree" in client.get(reverse("consent", args=[study.slug]) + "?shared").text
 
 
 def test_declining_stores_nothing(client, study):

@@ -33,7 +33,10 @@ def test_a_link_expires(client, owner):
 
 
 def test_an_invited_member_sets_a_password_and_signs_in_with_it(researcher, project):
-    page = researcher.post(reverse("members", args=[project.pk]), {"username": "new", "role": "researcher"})
+    url, form = reverse("members", args=[project.pk]), {"username": "new", "role": "researcher"}
+    assert "Ask an administrator" in researcher.post(url, form).text
+    User.objects.update(is_superuser=True)
+    page = researcher.post(url, form)
     invited = Client()
     assert invited.get(page.context["invitation"]["link"]).url == reverse("password")
     invited.post(reverse("password"), {"new_password1": PASSWORD, "new_password2": PASSWORD})

@@ -25,7 +25,7 @@ def test_a_runs_figures_follow_from_its_exported_answers(researcher, run):
     assert float(found["AUROC2, intrinsic", ""]["value"]) == pytest.approx(roc_auc_score(correct, intrinsic))
     assert float(found["ECE, intrinsic", ""]["value"]) == pytest.approx((1 + 0.5 + 0 + 0.5 + 1) / 8)
     assert float(found["cMFG*", "hedged"]["value"]) > 0.9 > 0.6 > float(found["cMFG*", "original"]["value"])
-    assert len(download(researcher, run, "samples")) == 40
+    assert [row["logprobs"] for row in download(researcher, run, "samples")] == ["[-0.5]"] * 40
 
 
 def test_a_study_with_no_ratings_says_so_and_offers_its_link(researcher, study):

@@ -39,7 +39,7 @@ def test_no_answer_means_no_confidence_and_a_reason(researcher, project, row, te
     assert (answer.correct, answer.declined, answer.intrinsic) == (correct, declined, None)
     assert not answer.wordings.filter(kind="hedged").exists()
     assert reason in researcher.get(reverse("answer", args=[project.pk, answer.run_id, 1])).text
-    assert researcher.get(reverse("run-results", args=[project.pk, answer.run_id])).status_code == 200
+    assert reason in researcher.get(reverse("run-results", args=[project.pk, answer.run_id])).text
 
 
 def test_answering_the_unanswerable_is_wrong(project):

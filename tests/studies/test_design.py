@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 from django.urls import reverse
 
+from apps.runs.models import Wording
 from apps.studies.design import create_study
 from tests.factories import join, make_run
 
@@ -10,12 +11,16 @@ TEXTS = {"title": "New", "consent": "Agree?", "instructions": "Rate.", "debrief"
 
 
 def test_the_lists_are_counterbalanced_and_mirror_the_run(project):
-    items = create_study(run=make_run(project, size=45)).items
-    cells = Counter(items.values_list("list_number", "wording__kind", "wording__answer__correct"))
-    assert sorted(cells.values()) == [5] * 8
-    for field in ("list_number", "wording__kind"):
-        assert len(set(items.values_list("wording__answer", field))) == 40
-    assert len(set(items.values_list("wording__answer__intrinsic"))) == 5
+    study = create_study(run=make_run(project, size=45))
+    cells = Counter(study.items.values_list("list_number", "wording__kind", "wording__answer__correct"))
+    assert list(cells.values()) == [5] * 16
+    assert len(set(study.items.values_list("wording__answer", "wording__kind"))) == 80
+    assert len(set(study.items.values_list("wording__answer__intrinsic"))) == 5
+
+    shown = [Wording.objects.filter(pk__in=join(study).plan).values_list("answer", "kind") for _ in range(4)]
+    first, second, third, fourth = map(dict, shown)
+    assert first.keys() == second.keys() != third.keys() == fourth.keys()
+    assert [first[answer] != second[answer] for answer in first] == [True] * 20
 
 
 def test_cut_off_and_ungraded_answers_are_left_out(run):

@@ -14,12 +14,14 @@ class Command(HedgelabCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username", nargs="?", help="default: the first administrator")
+        parser.add_argument("--create", action="store_true", help="make the account if there is none")
         parser.add_argument("--port", type=int, default=8000, help="the port that the site is on (default: 8000)")
 
     def handle(self, *args: Any, **options: Any) -> None:
         name = options["username"]
         user = User.objects.filter(username__iexact=name).first() if name else ensure_administrator()
-        if user is None:
-            raise UserError(f"There is no account named “{name}”.")
+        if user is None and not options["create"]:
+            raise UserError(f"There is no account named “{name}”. Add --create to make it.")
+        user = user or User.objects.create_user(name)
         site = settings.PUBLIC_URL or f"http://127.0.0.1:{options['port']}"
         self.stdout.write(site + create_sign_in_link(user=user))
