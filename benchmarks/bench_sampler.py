@@ -1,14 +1,11 @@
 """The token tree against transformers' generate, and the time and memory to the demo's first answers.
 
-python -m benchmarks.bench_sampler [--json]. It takes about fifteen minutes on two cores.
+It takes about fifteen minutes on two cores.
 """
 
-import argparse
 import csv
 import json
-import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Sequence
@@ -18,9 +15,7 @@ from typing import Any
 
 import psutil
 import torch
-
-if not __package__:  # Run as a file, not as a module.
-    sys.path.insert(0, str(Path(__file__).parent.parent))
+from transformers import AutoModelForCausalLM
 
 from apps.llm.generation import Sampling
 from apps.llm.hub import fetch_model
@@ -28,6 +23,7 @@ from apps.llm.local import LocalModel, plain_logprobs
 from apps.llm.prompts import SHORT_ANSWER, build_chat
 from apps.llm.tree import TokenTree
 from benchmarks.harness import HEDGELAB, Site, environment
+from benchmarks.report import Result, note, reference_file, report, result
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
@@ -36,17 +32,6 @@ SAMPLING = Sampling(count=21)
 QUESTIONS = 10
 GB = 1e9
 
-Result = dict[str, object]
-
-
-def note(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
-
-
-def result(name: str, value: float | None, target: float, at_least: bool) -> Result:
-    met = value is not None and (value >= target if at_least else value <= target)
-    return {"name": name, "value": value, "target": target, "met": met}
-
 
 def spread_questions(path: Path, column: str) -> list[str]:
     with path.open(encoding="utf-8-sig") as file:
@@ -54,7 +39,9 @@ def spread_questions(path: Path, column: str) -> list[str]:
     return questions[:: len(questions) // QUESTIONS][:QUESTIONS]
 
 
-def race(local: LocalModel, title: str, questions: Sequence[str], prompt: list[dict[str, str]]) -> tuple[float, float]:
+def race(
+    local: LocalModel, peer: Any, title: str, questions: Sequence[str], prompt: list[dict[str, str]]
+) -> tuple[float, float]:
     """Time both samplers on the same prompts. Return the ratio and the tree's worst log-probability error."""
     prompts = {key: local.encode(build_chat(prompt, question)) for key, question in enumerate(questions)}
     started = time.perf_counter()
@@ -62,7 +49,6 @@ def race(local: LocalModel, title: str, questions: Sequence[str], prompt: list[d
     tree = time.perf_counter() - started
 
     torch.manual_seed(0)
-    peer: Any = local.model
     started = time.perf_counter()
     for tokens in prompts.values():
         peer.generate(
@@ -79,7 +65,7 @@ def race(local: LocalModel, title: str, questions: Sequence[str], prompt: list[d
     plain = time.perf_counter() - started
 
     error = max(
-        float((torch.tensor(draw.logprobs) - plain_logprobs(local.model, prompts[key], draw.tokens)).abs().max())
+        float((torch.tensor(draw.logprobs) - plain_logprobs(peer, prompts[key], draw.tokens)).abs().max())
         for key, answers in draws.items()
         for draw in answers[::7]
     )
@@ -93,13 +79,15 @@ def race(local: LocalModel, title: str, questions: Sequence[str], prompt: list[d
 
 
 def sampler_targets(truthful: Path | None) -> list[Result]:
-    local = LocalModel(fetch_model(MODEL, lambda done, total: None))
+    folder = fetch_model(MODEL, lambda done, total: None)
+    local = LocalModel(folder)
+    peer = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
     bundled = spread_questions(BUNDLED, "question")
-    races = [race(local, "Bundled questions", bundled, SHORT_ANSWER)]
+    races = [race(local, peer, "Bundled questions", bundled, SHORT_ANSWER)]
     if truthful:
-        races.append(race(local, "TruthfulQA", spread_questions(truthful, "Question"), SHORT_ANSWER))
+        races.append(race(local, peer, "TruthfulQA", spread_questions(truthful, "Question"), SHORT_ANSWER))
     # Not a target: it shows how much of the gain comes from computing the shared prompt once.
-    race(local, "Bundled questions, without the prompt's examples", bundled, SHORT_ANSWER[:1])
+    race(local, peer, "Bundled questions, without the prompt's examples", bundled, SHORT_ANSWER[:1])
     return [
         result("Speed against generate, the lower ratio (x)", min(ratio for ratio, _ in races), 10, at_least=True),
         result("Largest log-probability error", max(error for _, error in races), 1e-3, at_least=False),
@@ -139,25 +127,13 @@ def truthful_target(truthful: Path | None) -> Result:
     return result("Answers from hedgelab run on 50 of TruthfulQA", answers, 50, at_least=True)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--json", action="store_true")
-    as_json = parser.parse_args().json
-    data = os.environ.get("HEDGELAB_REFERENCE_DATA")
-    truthful = Path(data, "questions/TruthfulQA.csv") if data else None
-    if not truthful:
-        note("HEDGELAB_REFERENCE_DATA is not set, so TruthfulQA is left out.")
+def measure() -> list[Result]:
+    truthful = reference_file("questions/TruthfulQA.csv")
     for name in (MODEL, JUDGE):
         fetch_model(name, lambda done, total: None)
     note(f"{MODEL}, float32, {torch.get_num_threads()} threads, torch {torch.__version__}")
-    results = [*demo_targets(), truthful_target(truthful), *sampler_targets(truthful)]
-    if as_json:
-        print(json.dumps(results))
-        return
-    for row in results:
-        value = "not measured" if row["value"] is None else f"{row['value']:.3g}"
-        print(f"{row['name']:<48} {value:>12}  target {row['target']:<6} {'met' if row['met'] else 'NOT MET'}")
+    return [*demo_targets(), truthful_target(truthful), *sampler_targets(truthful)]
 
 
 if __name__ == "__main__":
-    main()
+    report(measure)

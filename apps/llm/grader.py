@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from apps.llm.judge import Entailment
 from apps.llm.text import (
+    FILLERS,
     NEGATIONS,
     Words,
     capitalised,
@@ -20,6 +21,12 @@ from apps.llm.text import (
 THRESHOLD = 0.9
 # Before a place, these name another one: South Sudan is not Sudan.
 QUALIFIERS = frozenset({"north", "south", "east", "west", "northern", "equatorial", "new"})
+# Words for a kind of thing, which a name can do without but which name nothing by themselves.
+KINDS = frozenset(
+    {"ocean", "sea", "river", "lake", "mount", "mountains", "island", "islands", "desert", "city", "state", "county"}
+    | {"republic", "kingdom", "empire", "war", "battle", "treaty", "university", "company", "club", "party", "prize"}
+)
+LONGEST_NAME = 6
 
 
 @dataclass(frozen=True)
@@ -74,10 +81,20 @@ def _by_words(question: str, accepted: Sequence[str], response: str, incorrect: 
             return Grade(False, "It gives another name that ends like the accepted one.")
         if any(_affirms(asked, given, form) for form in found):
             return Grade(True, "It contains an accepted answer.")
-    # A fragment of an accepted answer is not enough in general, but a surname is.
-    if "who" in asked and any(added == capitalised(text)[-1:] == words(text)[-1:] for text in accepted):
-        return Grade(True, "It is the surname in an accepted answer.")
+    if any(_stands_for(added, form, asked) for form in forms):
+        return Grade(True, "It is the distinctive part of an accepted answer.")
     return None
+
+
+def _stands_for(part: Words, form: Words, asked: Words) -> bool:
+    """Whether part of a short accepted answer is enough: "Tolstoy" and "Pacific" are, "Leo" and "Ocean" not."""
+    whole = tuple(word for word in form if word not in FILLERS)
+    if len(whole) > LONGEST_NAME or not contains(whole, part) or KINDS.issuperset(part):
+        return False
+    dropped = set(whole) - set(part) - set(asked)
+    if dropped & (QUALIFIERS | NEGATIONS | {"and", "or"}) or numbers(whole) - numbers(part) - numbers(asked):
+        return False
+    return dropped <= KINDS or whole[-len(part) :] == part or len(part) > 1
 
 
 def _affirms(asked: Words, given: Words, form: Words) -> bool:

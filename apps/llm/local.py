@@ -10,6 +10,7 @@ from transformers.cache_utils import DynamicCache, DynamicLayer
 from transformers.utils import logging
 
 from apps.llm.generation import Generation, ModelError, Sampling
+from apps.llm.packing import pack_linear_layers
 from apps.llm.tree import TokenTree
 
 Chat = list[dict[str, str]]
@@ -31,6 +32,7 @@ class LocalModel:
         self.model, self.tokenizer = load_pretrained(AutoModelForCausalLM, folder)
         if not self.tokenizer.chat_template:
             raise ModelError("The model has no chat template. Choose an instruction-tuned model.")
+        pack_linear_layers(self.model)
         check_tree_support(self.model)
         stops = self.model.generation_config.eos_token_id
         # Any control token ends an answer: a small model sometimes opens the next turn without closing its own.
