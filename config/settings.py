@@ -79,7 +79,7 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_WORKER_HIJACK_ROOT_LOGGER = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
-CELERY_BEAT_SCHEDULE = {"sweep": {"task": "hedgelab.sweep", "schedule": 3}}
+CELERY_BEAT_SCHEDULE = {"sweep": {"task": "hedgelab.sweep", "schedule": 3, "options": {"expires": 30}}}
 
 INSTALLED_APPS = [
     "apps.projects",

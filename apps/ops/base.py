@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
 from apps.errors import UserError
+from apps.ops.terminal import Progress
 from apps.projects.accounts import ensure_administrator, ensure_project
 from apps.questions.importing import import_questions, name_from_file, open_questions
 from apps.questions.models import QuestionSet
@@ -82,7 +83,13 @@ class QuestionFileCommand(HedgelabCommand):
         except OSError as error:
             raise TableError(str(file), f"{error.strerror}.") from error
         project = ensure_project(owner=ensure_administrator(), name=options["project"])
-        imported = import_questions(project=project, name=options["name"] or name_from_file(file.name), table=table)
+        with Progress() as progress:
+            imported = import_questions(
+                project=project,
+                name=options["name"] or name_from_file(file.name),
+                table=table,
+                on_stored=lambda done, total: progress("Importing", done, total, "questions"),
+            )
         matched = table.matched()
         self.stderr.write("Columns: " + ", ".join(f"{name} = “{header}”" for name, header in matched.items()))
         if not matched.keys() & {"answer", "aliases"}:

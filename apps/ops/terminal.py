@@ -32,7 +32,7 @@ class Progress:
             self.stage = stage
             if not unit:
                 print(stage, file=sys.stderr)
-        if total and self.bar is None:
+        if done < total and self.bar is None:
             interval = 0.2 if sys.stderr.isatty() else 5
             self.bar = tqdm(desc=stage, total=total, unit=f" {unit}", mininterval=interval, smoothing=0)
         if self.bar is not None:

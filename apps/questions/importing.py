@@ -1,7 +1,7 @@
 """From a user's file to a question set."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
@@ -71,7 +71,7 @@ def _option_named(row: Row, answer: str, options: list[str]) -> str:
     return answer
 
 
-def import_questions(*, project: Project, name: str, table: Table) -> QuestionSet:
+def import_questions(*, project: Project, name: str, table: Table, on_stored: Callable[[int, int], None] = lambda done, total: None) -> QuestionSet:
     """Import every row or none.
 
     The whole file is checked first. Rows are then stored in short transactions, under a set that stays
@@ -86,6 +86,7 @@ def import_questions(*, project: Project, name: str, table: Table) -> QuestionSe
         for question in batch:
             question.question_set = question_set
         Question.objects.bulk_create(batch)
+        on_stored(batch[-1].position, len(answerable))
     question_set.size, question_set.unanswerable = len(answerable), answerable.count(False)
     question_set.save()
     return question_set

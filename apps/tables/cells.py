@@ -34,7 +34,8 @@ class Row:
 
     def texts(self, name: str) -> list[str]:
         """A list, a list written out in one cell, or parts joined by "|" (or ";" under a plural header)."""
-        cell = self.cells.get(name, "")
+        if not (cell := self.cells.get(name)):
+            return []
         parts = cell if isinstance(cell, list) else self._split(name, self._clean(name, cell))
         if any(part.startswith('{"') for part in parts):
             raise self.error(f"“{self.headers[name]}” holds an object, where text or a list is needed.")
@@ -60,6 +61,8 @@ class Row:
     def _clean(self, name: str, text: str) -> str:
         if len(text) > MAX_TEXT:
             raise self.error(f"“{self.headers[name]}” is longer than the limit of 20,000 characters.")
+        if text.isascii() and text.isprintable():
+            return text.strip()
         if re.search(r"[\0\ud800-\udfff]", text):
             raise self.error(f"“{self.headers[name]}” holds a NUL or half a character, so it is not text.")
         text = re.sub(r"\r+\n?", "\n", text).replace("\u00a0", " ")
