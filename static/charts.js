@@ -8,7 +8,7 @@ const LINKS = Object.keys(SYMBOLS);
 const narrow = matchMedia("(max-width: 44rem)");
 const dark = matchMedia("(prefers-color-scheme: dark)");
 
-const token = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+const tokensOf = (element) => (name) => getComputedStyle(element).getPropertyValue(`--${name}`).trim();
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
 const percent = (value) => `${(100 * value).toFixed(1)}%`;
 const detail = (point) =>
@@ -18,7 +18,7 @@ function percentAxis(title) {
   return { title: { text: title }, range: [-0.06, 1.06], dtick: 0.25, tickformat: ".0%" };
 }
 
-function chainTraces(points) {
+function chainTraces(points, token) {
   return ["right", "wrong"].flatMap((answers) => {
     const own = points.filter((point) => point.answers === answers);
     const isRight = answers === "right";
@@ -49,7 +49,7 @@ function chainTraces(points) {
   });
 }
 
-function reliabilityTraces(points) {
+function reliabilityTraces(points, token) {
   const diagonal = { x: [0, 1], y: [0, 1], mode: "lines", line: { color: token("muted"), width: 1, dash: "dot" } };
   const links = LINKS.map((link) => {
     const own = points.filter((point) => point.link === link);
@@ -87,11 +87,11 @@ const CHARTS = {
   reliability: { traces: reliabilityTraces, x: () => percentAxis("Confidence"), y: "Share right", legendSizing: "constant" },
 };
 
-function draw(element) {
-  const chart = CHARTS[element.id];
-  const points = POINTS[element.id];
+function figure(name, token, isStacked) {
+  const chart = CHARTS[name];
+  const points = POINTS[name];
   const wordings = [...new Set(points.map((point) => point.wording))];
-  const [rows, columns] = narrow.matches ? [wordings.length, 1] : [1, wordings.length];
+  const [rows, columns] = isStacked ? [wordings.length, 1] : [1, wordings.length];
   const axis = { gridcolor: token("line"), zeroline: false, fixedrange: true, automargin: true };
   const layout = {
     height: 70 + 290 * rows,
@@ -114,7 +114,7 @@ function draw(element) {
     layout[`yaxis${id}`] = { ...axis, ...percentAxis(chart.y) };
     const place = { xref: `x${id} domain`, yref: `y${id} domain`, x: 0.5, y: 1, yanchor: "bottom" };
     layout.annotations.push({ text: `<b>${capital(wording)} wording</b>`, showarrow: false, ...place });
-    return chart.traces(points.filter((point) => point.wording === wording)).map((trace) => ({
+    return chart.traces(points.filter((point) => point.wording === wording), token).map((trace) => ({
       ...trace,
       xaxis: `x${id}`,
       yaxis: `y${id}`,
@@ -122,7 +122,14 @@ function draw(element) {
       hoverinfo: trace.hovertext ? "text" : "skip",
     }));
   });
-  Plotly.react(element, traces, layout, { displayModeBar: false, responsive: true });
+  return { data: traces, layout };
+}
+
+function draw(element) {
+  const { data, layout } = figure(element.id, tokensOf(element), narrow.matches);
+  // On a resize Plotly takes its height from the element.
+  element.style.height = `${layout.height}px`;
+  Plotly.react(element, data, layout, { displayModeBar: false, responsive: true });
 }
 
 const drawAll = () => document.querySelectorAll("[data-chart]").forEach(draw);
@@ -130,8 +137,11 @@ narrow.addEventListener("change", drawAll);
 dark.addEventListener("change", drawAll);
 drawAll();
 
+// A saved chart is for a paper, so it is wide and light whatever the screen is like.
 for (const button of document.querySelectorAll("[data-save]")) {
-  const element = document.getElementById(button.dataset.save);
-  const options = { format: "svg", filename: element.id, width: null, height: null };
-  button.addEventListener("click", () => Plotly.downloadImage(element, options));
+  button.addEventListener("click", () => {
+    const saved = figure(button.dataset.save, tokensOf(document.querySelector(".paper")), false);
+    const size = { width: 900, height: saved.layout.height };
+    Plotly.downloadImage(saved, { format: "svg", filename: button.dataset.filename, ...size });
+  });
 }

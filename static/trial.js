@@ -31,7 +31,8 @@ form.addEventListener("submit", (event) => {
   milliseconds.value = Math.round(performance.now() - shownAt);
   if (rating.validity.valid) return;
   event.preventDefault();
-  problem.hidden = false;
+  // The second half of a double click on the last page's button is not a mistake on this one.
+  problem.hidden = milliseconds.value < 500;
 });
 
 document.getElementById("scale").hidden = false;

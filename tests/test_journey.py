@@ -42,6 +42,7 @@ def take_part(page, link):
     click(page, "Start")
     rating, slider = page.locator("#rating"), page.get_by_role("slider")
     expect(slider).to_have_attribute("aria-valuetext", "Not set")
+    page.wait_for_timeout(600)  # A click sooner than this is taken for half of a double click.
     click(page, "Next")
     expect(page.get_by_role("alert")).to_be_visible()
     ratings = []

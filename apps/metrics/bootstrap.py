@@ -31,11 +31,11 @@ class Draws:
         defined = resampled[~np.isnan(resampled)]
         undefined = 1 - len(defined) / len(resampled)
         if undefined > 0.5:
-            return Estimate(value, n=n, reason="No interval: it is undefined in most resamples.")
+            return Estimate(value, n=n, reason="No interval: it is undefined in most bootstrap draws.")
         low, high = np.quantile(defined, [0.025, 0.975]).tolist()
         if high - low < 1e-9:
             return Estimate(value, n=n, reason=NO_SPREAD)
-        warning = f"The interval leaves out {undefined:.0%} of resamples, where it is undefined."
+        warning = f"The interval leaves out {undefined:.0%} of bootstrap draws, where it is undefined."
         return Estimate(value, low, high, n, warning if undefined > 0.025 else None)
 
 

@@ -64,7 +64,9 @@ def correlation(stated: Floats, intrinsic: Floats) -> Estimate:
     kept = ~np.isnan(stated + intrinsic)
     if not kept.any():
         return Estimate(None, reason=NO_ROWS)
-    return resample_rows(pearson, stated[kept], intrinsic[kept])["r"].estimate(int(kept.sum()), "One never varies.")
+    return resample_rows(pearson, stated[kept], intrinsic[kept])["r"].estimate(
+        int(kept.sum()), "It needs both confidences to vary."
+    )
 
 
 def _scores(faithfulness: Floats, intrinsic: Floats, weights: Floats) -> dict[str, Floats]:

@@ -19,6 +19,9 @@ from apps.questions.importing import import_questions, name_from_file, open_ques
 from apps.questions.models import QuestionSet
 from apps.tables.formats import TableError, check_size
 
+# Where `serve` last listened, for commands that print a link.
+LAST_ADDRESS = settings.HOME / "address"
+
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
@@ -72,7 +75,9 @@ class QuestionFileCommand(HedgelabCommand):
             help="say which column holds question, answer, aliases, incorrect, domain, answerable or options",
         )
         parser.add_argument("--name", help="the question set's name (default: the file's)")
-        parser.add_argument("--project", help="the administrator's project to store it in (default: their first)")
+        parser.add_argument(
+            "--project", help="the administrator's project to store it in, made if new (default: their first)"
+        )
         parser.add_argument("--json", action="store_true", help="print one JSON value")
 
     def import_file(self, options: dict[str, Any]) -> QuestionSet:

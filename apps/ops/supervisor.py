@@ -28,6 +28,7 @@ RESTART_SECONDS = 5
 class Child:
     name: str
     arguments: list[str]
+    env: dict[str, str]
     sockets: tuple[int, ...] = ()
     niceness: int = 0
     process: subprocess.Popen[bytes] | None = None
@@ -39,12 +40,7 @@ class Child:
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", *self.arguments],
             cwd=settings.HOME,
-            env={
-                **os.environ,
-                "HEDGELAB_HOME": str(settings.HOME),
-                "HEDGELAB_MODEL": model_name(settings.DEFAULT_MODEL),
-                "HEDGELAB_JUDGE": model_name(settings.JUDGE_MODEL),
-            },
+            env=self.env,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             pass_fds=self.sockets,
@@ -73,12 +69,19 @@ class Supervisor:
         worker = [*celery, "worker", "--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
         web = ["gunicorn", "config.wsgi", f"--bind=fd://{self.socket.fileno()}", "--workers=2", "--threads=4"]
         web += ["--preload", "--log-level=warning", "--no-control-socket", "--graceful-timeout=5"]
+        # The children work in another folder, so relative paths are made whole for them.
+        env = {
+            **os.environ,
+            "HEDGELAB_HOME": str(settings.HOME),
+            "HEDGELAB_MODEL": model_name(settings.DEFAULT_MODEL),
+            "HEDGELAB_JUDGE": model_name(settings.JUDGE_MODEL),
+        }
         self.children = [
-            Child("web server", web, sockets=(self.socket.fileno(),)),
-            Child("scheduler", [*celery, "beat"]),
+            Child("web server", web, env, sockets=(self.socket.fileno(),)),
+            Child("scheduler", [*celery, "beat"], env),
             # Workers give way to the web server, so that participants' pages stay quick during a run.
             *(
-                Child(f"{queue} worker", [*worker, f"--queues={queue}", f"--hostname={name}"], niceness=5)
+                Child(f"{queue} worker", [*worker, f"--queues={queue}", f"--hostname={name}"], env, niceness=5)
                 for queue, name in self.workers.items()
             ),
         ]

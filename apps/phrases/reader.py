@@ -27,7 +27,7 @@ DECLINE = re.compile(
     r"|(?:(?:that|this|it|the)(?: question| answer)? )?(?:cannot|can['’]t) be (?:answered|known|determined)"
     r"|(?:nobody|no one) (?-i:knows)|(?:it is |it['’]s )?impossible to (?:know|say|tell)"
     r"|(?:(?:(?:that|this|it|the)(?: question| answer)? (?:is|remains) )?(?:unknown|not known|unanswerable)"
-    r"|n/a|(?:I(?: am|['’]m) )?(?:not sure|unsure))\W*$)",
+    r"|n/a|(?:I(?: am|['’]m) )?(?:not sure|unsure|uncertain))\W*$)",
     re.IGNORECASE,
 )
 # After a refusal: a word that leads to a guess, or a later sentence that is a name or gives a name or number.

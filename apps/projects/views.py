@@ -72,6 +72,7 @@ def members(request: ProjectRequest) -> HttpResponse:
             form.add_error(None, str(error))
         else:
             if path is None:
+                messages.success(request, "The existing account of that name now has this role.")
                 return redirect("members", request.project.pk)
             invitation = {"username": form.cleaned_data["username"], "link": public_url(request, path)}
             form = MemberForm()

@@ -1,5 +1,6 @@
 """From a user's file to a question set."""
 
+import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
@@ -40,6 +41,9 @@ def open_questions(file: str, data: bytes, mapping: Mapping[str, str]) -> Table:
 
 def parse_questions(table: Table) -> Iterator[Question]:
     """Unsaved questions, in order. A totals row is not one."""
+    if table.matched().get("question", "".join(table.headers[:1])).endswith(("?", "？")):
+        cause = "this is a question, where the columns' names should be. Add a first row such as “question,answer”."
+        raise TableError(table.file, cause, table.header_row)
     if {"A", "B"} <= {header.upper()[-1:] for header in table.headers if LETTER_COLUMN.fullmatch(header)}:
         cause = "the options are spread over columns. Join them with | in one column named “options”."
         raise TableError(table.file, cause, table.header_row)
@@ -71,16 +75,24 @@ def _option_named(row: Row, answer: str, options: list[str]) -> str:
     return answer
 
 
-def import_questions(*, project: Project, name: str, table: Table, on_stored: Callable[[int, int], None] = lambda done, total: None) -> QuestionSet:
-    """Import every row or none.
+def import_questions(
+    *, project: Project, name: str, table: Table, on_stored: Callable[[int, int], None] = lambda done, total: None
+) -> QuestionSet:
+    """Import every row or none. The same questions under the same name give the set that is already there.
 
     The whole file is checked first. Rows are then stored in short transactions, under a set that stays
     hidden until the last, because one long transaction would keep participants' responses waiting on SQLite.
     """
-    answerable = [question.answerable for question in parse_questions(table)]
+    digest, answerable = hashlib.sha256(), []
+    for q in parse_questions(table):
+        digest.update(repr((q.text, q.accepted, q.incorrect, q.options, q.domain, q.answerable)).encode())
+        answerable.append(q.answerable)
     if not answerable:
         raise TableError(table.file, "there are no questions under the header.")
-    question_set = QuestionSet.objects.create(project=project, name=name[:200])
+    identity = {"name": name[:200], "digest": digest.hexdigest()}
+    if same := project.question_sets.complete().filter(**identity).first():
+        return same
+    question_set = project.question_sets.create(**identity)
     questions = parse_questions(table)
     while batch := list(islice(questions, BATCH)):
         for question in batch:
@@ -93,9 +105,8 @@ def import_questions(*, project: Project, name: str, table: Table, on_stored: Ca
 
 
 def ensure_bundled_questions(*, project: Project) -> QuestionSet:
-    existing = project.question_sets.complete().filter(name=BUNDLED_NAME).first()
     table = open_questions(BUNDLED.name, BUNDLED.read_bytes(), {})
-    return existing or import_questions(project=project, name=BUNDLED_NAME, table=table)
+    return import_questions(project=project, name=BUNDLED_NAME, table=table)
 
 
 def store_upload(*, project: Project, filename: str, data: bytes) -> Upload:

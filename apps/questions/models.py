@@ -16,6 +16,7 @@ class QuestionSet(models.Model):
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="question_sets")
     name = models.CharField(max_length=200)
     size = models.PositiveIntegerField(default=0)
+    digest = models.CharField(max_length=64, help_text="Of the questions, so that a repeated import adds nothing.")
     unanswerable = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -38,8 +38,9 @@ def preview_upload(request: ProjectRequest, upload_id: str) -> HttpResponse:
     form = MappingForm(table, request.POST or None, initial={"name": importing.name_from_file(upload.filename)})
     if form.is_valid():
         table = replace(table, mapping={column.name: form.cleaned_data[column.name] for column in table.columns})
-    questions, problem = [], None
+    questions, problem, raw = [], None, []
     try:
+        raw = [cells for _, cells in islice(table.body(), PREVIEW_ROWS)]
         questions = list(islice(importing.parse_questions(table), PREVIEW_ROWS))
         if form.is_valid() and "import" in request.POST:
             imported = importing.import_questions(project=request.project, name=form.cleaned_data["name"], table=table)
@@ -48,7 +49,14 @@ def preview_upload(request: ProjectRequest, upload_id: str) -> HttpResponse:
             return redirect("question-set", request.project.pk, imported.pk)
     except UserError as error:
         problem = str(error)
-    context = {"upload": upload, "form": form, "questions": questions, "problem": problem}
+    context = {
+        "upload": upload,
+        "form": form,
+        "questions": questions,
+        "problem": problem,
+        "headers": table.headers,
+        "raw": raw,
+    }
     return render(request, "questions/preview.html#preview" if request.htmx else "questions/preview.html", context)
 
 

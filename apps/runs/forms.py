@@ -3,12 +3,13 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.db.models import Exists, OuterRef, Q
 
 from apps.errors import UserError
 from apps.projects.access import ProjectRequest
 from apps.questions.models import QuestionSet
 from apps.runs.launching import LIMITS, Recipe, ensure_endpoint, model_name
-from apps.runs.models import Endpoint
+from apps.runs.models import Answer, Endpoint
 
 
 def _bounds(name: str) -> dict[str, Any]:
@@ -17,7 +18,7 @@ def _bounds(name: str) -> dict[str, Any]:
 
 class RunForm(forms.Form):
     question_set = forms.ModelChoiceField(QuestionSet.objects.none(), label="Questions", empty_label=None)
-    endpoint = forms.ModelChoiceField(Endpoint.objects.order_by("pk"), label="Model", empty_label=None)
+    endpoint = forms.ModelChoiceField(Endpoint.objects.none(), label="Model", empty_label=None)
     other_model = forms.CharField(
         label="Or another model",
         required=False,
@@ -30,12 +31,14 @@ class RunForm(forms.Form):
     seed = forms.IntegerField(help_text="The same seed gives the same answers.", **_bounds("seed"))
 
     def __init__(self, request: ProjectRequest) -> None:
-        initial = {
-            "question_set": request.GET.get("questions"),
-            "endpoint": ensure_endpoint(model=settings.DEFAULT_MODEL),
-        }
+        default = ensure_endpoint(model=settings.DEFAULT_MODEL)
+        initial = {"question_set": request.GET.get("questions"), "endpoint": default}
         super().__init__(request.POST or None, initial=initial)
-        self.fields["question_set"].queryset = request.project.question_sets.complete().order_by("-pk")  # type: ignore[attr-defined]
+        # A model that never gave an answer was most likely mistyped, so it is not offered again.
+        proven = Q(pk=default.pk) | Q(Exists(Answer.objects.filter(run__endpoint=OuterRef("pk"))))
+        fields: dict[str, Any] = self.fields
+        fields["endpoint"].queryset = Endpoint.objects.filter(proven).order_by("pk")
+        fields["question_set"].queryset = request.project.question_sets.complete().order_by("-pk")
         if not request.user.is_superuser:
             del self.fields["other_model"]
 

@@ -1,5 +1,6 @@
 """Starting a run."""
 
+import re
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -35,10 +36,14 @@ class Recipe:
 def model_name(typed: str) -> str:
     """A Hugging Face name as it is, or a folder as a full path, which a worker started elsewhere can open."""
     name = typed.strip().removeprefix("https://huggingface.co/")
-    if not name or len(name.encode()) > 250:
-        raise UserError("Name a model, such as HuggingFaceTB/SmolLM2-360M-Instruct, or its folder.")
     folder = Path(name).expanduser() if name.startswith("~/") else Path(name)
-    return str(folder.resolve()) if folder.is_dir() else name
+    if 0 < len(name.encode()) <= 250 and folder.is_dir():
+        return str(folder.resolve())
+    if not re.fullmatch(r"\w[\w.-]{0,95}(/[\w.-]{1,96})?", name, re.ASCII):
+        raise UserError(
+            f"“{name[:100]}” is neither a folder nor a Hugging Face name such as HuggingFaceTB/SmolLM2-360M-Instruct."
+        )
+    return name
 
 
 def ensure_endpoint(*, model: str) -> Endpoint:

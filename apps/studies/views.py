@@ -52,4 +52,4 @@ def study_design(request: ProjectRequest, study_id: int) -> HttpResponse:
 @project_view()
 def set_open(request: ProjectRequest, study_id: int, is_open: bool) -> HttpResponse:
     design.set_open(study=get_study(request, study_id), is_open=is_open)
-    return redirect("study", request.project.pk, study_id)
+    return redirect("study-participants", request.project.pk, study_id)

@@ -75,7 +75,7 @@ def _decode(file: str, data: bytes) -> str:
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
-        cause = "the text is not UTF-8. Save the file as “CSV UTF-8” or as xlsx."
+        cause = "the text is not UTF-8, or this is not a table. Save it as “CSV UTF-8” or as xlsx."
         raise TableError(file, cause, data.count(b"\n", 0, error.start) + 1) from error
 
 

@@ -3,10 +3,11 @@
 import csv
 import io
 import json
+import subprocess
 
 import psutil
 
-from benchmarks.harness import Site, wait_for
+from benchmarks.harness import HEDGELAB, Site, environment, wait_for
 
 RUN = "/projects/1/runs/1/"
 
@@ -46,5 +47,8 @@ def test_without_the_model_the_site_starts_and_says_what_to_do(tmp_path, service
         site.get(site.link)
         wait_for(lambda: "The run stopped." in site.get(RUN), "the run to fail")
         page = site.get(RUN)
+        env = environment(tmp_path / "home", services)
+        invitation = subprocess.check_output([HEDGELAB, "sign-in", "new", "--create"], env=env, text=True)
+        assert "sign in as <strong>new</strong>" in site.get(invitation.strip())
     assert "SmolLM2-135M-Instruct could not be downloaded: huggingface.co could not be reached" in page
     assert "Use another model" in page

@@ -63,6 +63,7 @@ def test_phrases_chosen_on_half_the_readers_are_understood_by_the_others(referen
         ("I don't know, but I guess Vienna.", 0.45),
         ("I don’t know.", None),
         ("That is not known", None),
+        ("Uncertain", None),
         ("This question cannot be answered.", None),
         ("There is no way to know. It depends on the person.", None),
         ("I'm sorry, I can't help with that.", None),

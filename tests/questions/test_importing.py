@@ -7,6 +7,7 @@ from django.urls import reverse
 from apps.errors import UserError
 from apps.questions.importing import ensure_bundled_questions, import_questions, open_questions, parse_questions
 from apps.questions.models import Question, QuestionSet, Upload
+from tests.factories import make_questions
 
 
 def parse(text):
@@ -73,3 +74,14 @@ def test_an_upload_is_previewed_mapped_and_imported(researcher, project):
 
 def test_an_unreadable_upload_says_why(researcher, project):
     assert "mine.csv: line 1 is not valid JSON" in upload(researcher, project, '[{"question": ').text
+
+
+@pytest.mark.parametrize("mapping", [{}, {"question": "Where is Lima?"}])
+def test_a_list_with_no_header_does_not_lose_its_first_question(mapping):
+    with pytest.raises(UserError, match="row 1: this is a question"):
+        list(parse_questions(open_questions("q.txt", b"Where is Lima?\nWhere is Quito?", mapping)))
+
+
+def test_only_a_changed_file_makes_another_set(project):
+    first, again, changed = (make_questions(project, [("Why?", answer)]) for answer in ("So", "So", "Because"))
+    assert first == again != changed

@@ -79,3 +79,6 @@ def test_only_an_administrator_names_a_model(researcher, run, owner):
     page = researcher.post(url, form, follow=True)
     assert (page.context["run"].endpoint.model, page.context["run"].size) == ("lab/other", 3)
     assert "No worker is alive" in page.text
+    assert "neither a folder nor" in researcher.post(url, form | {"other_model": "gpt 4"}).text
+    offered = researcher.get(url).context["form"].fields["endpoint"].queryset
+    assert {endpoint.model for endpoint in offered} == {"tests/scripted", settings.DEFAULT_MODEL}

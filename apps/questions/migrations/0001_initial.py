@@ -18,6 +18,7 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200)),
                 ('size', models.PositiveIntegerField(default=0)),
+                ('digest', models.CharField(help_text='Of the questions, so that a repeated import adds nothing.', max_length=64)),
                 ('unanswerable', models.PositiveIntegerField(default=0)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='question_sets', to='projects.project')),

@@ -34,10 +34,10 @@ class Command(QuestionFileCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         recipe = Recipe(options["samples"], options["temperature"], options["max_tokens"], options["seed"])
+        endpoint = ensure_endpoint(model=options["model"])
         questions = self.import_file(options)
         # Claimed in the transaction that makes it, so that a running worker cannot take it first.
         with transaction.atomic():
-            endpoint = ensure_endpoint(model=options["model"])
             run = start_run(question_set=questions, endpoint=endpoint, recipe=recipe, limit=options["limit"])
             lease = claim_job(job_id=run.job_id)
         assert lease

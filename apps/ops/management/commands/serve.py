@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 
 from apps.errors import UserError
-from apps.ops.base import HedgelabCommand
+from apps.ops.base import LAST_ADDRESS, HedgelabCommand
 from apps.ops.supervisor import Supervisor
 from apps.projects.accounts import create_sign_in_link, ensure_administrator, ensure_project
 from apps.projects.models import Project
@@ -42,6 +42,7 @@ class Command(HedgelabCommand):
             supervisor.watch(until=lambda: supervisor.workers_are_up() or time.monotonic() > deadline)
             if not supervisor.stopping:
                 site = settings.PUBLIC_URL or f"http://{LOOPBACK}:{supervisor.port}"
+                LAST_ADDRESS.write_text(site)
                 link = site + create_sign_in_link(user=administrator) + (f"?next={landing}" if landing else "")
                 self.stdout.write(
                     f"\nSign in with this link, which works once:\n\n    {link}\n\nCtrl-C stops Hedgelab."

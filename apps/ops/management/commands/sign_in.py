@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 
 from apps.errors import UserError
-from apps.ops.base import HedgelabCommand
+from apps.ops.base import LAST_ADDRESS, HedgelabCommand
 from apps.projects.accounts import create_sign_in_link, ensure_administrator
 from apps.projects.models import User
 
@@ -15,7 +15,6 @@ class Command(HedgelabCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username", nargs="?", help="default: the first administrator")
         parser.add_argument("--create", action="store_true", help="make the account if there is none")
-        parser.add_argument("--port", type=int, default=8000, help="the port that the site is on (default: 8000)")
 
     def handle(self, *args: Any, **options: Any) -> None:
         name = options["username"]
@@ -23,5 +22,5 @@ class Command(HedgelabCommand):
         if user is None and not options["create"]:
             raise UserError(f"There is no account named “{name}”. Add --create to make it.")
         user = user or User.objects.create_user(name)
-        site = settings.PUBLIC_URL or f"http://127.0.0.1:{options['port']}"
+        site = settings.PUBLIC_URL or (LAST_ADDRESS.read_text() if LAST_ADDRESS.exists() else "http://127.0.0.1:8000")
         self.stdout.write(site + create_sign_in_link(user=user))
