@@ -69,5 +69,5 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, RepositoryNotFoundError):
         return "huggingface.co has no public model of that name."
     if isinstance(error, LocalEntryNotFoundError):
-        return "huggingface.co could not be reached or refused the request, and there is no cached copy. Check the name and the network."
+        return "huggingface.co could not be reached or refused the request. Check the name and the network."
     return str(error).strip().split("\n")[0]

@@ -1,5 +1,7 @@
 """How closely confidence, taken as a probability, matches the share of right answers."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from apps.metrics.bootstrap import NO_SPREAD, SEED
@@ -20,22 +22,40 @@ def ece(gaps: Floats) -> Floats:
     return error
 
 
-def ece_estimate(gaps: Floats, n: int) -> Estimate:
-    """ECE with an interval, from the bins' gaps on the observed rows (first column) and on resamples.
+@dataclass(frozen=True)
+class Bracketed:
+    """An ECE, or a difference of them, with the least and the most that each resample says it may be too high.
 
-    Noise can only add to a gap whose true size is 0, so a percentile interval sits too high: it never covers
-    a calibrated model, and can miss the estimate itself. For the lower end, a bin whose gap is within three
-    standard errors of 0 is therefore taken to have gained all of its noise.
+    Noise can only add to a bin's gap if its true size is 0. A percentile interval therefore sits too high,
+    by an amount that differs between kinds of confidence and so does not cancel in a difference.
     """
-    observed, resampled = gaps[:, :1], gaps[:, 1:]
-    value, noise = float(ece(observed)[0]), resampled[:, ~np.isnan(resampled[0])] - observed
-    if not noise.size or np.ptp(noise, axis=1).max() < 1e-9:
-        return Estimate(value, n=n, reason=NO_SPREAD)
-    signed = np.sign(observed) * noise
-    is_clear = np.abs(observed) > 3 * noise.std(1, keepdims=True)
-    low = value - np.quantile(np.where(is_clear, signed, np.abs(noise)).sum(0), 0.975)
-    high = value - np.quantile(signed.sum(0), 0.025)
-    return Estimate(value, float(np.clip(low, 0, value)), float(np.clip(high, value, 1)), n)
+
+    value: float
+    least: Floats
+    most: Floats
+
+    @classmethod
+    def from_gaps(cls, gaps: Floats) -> "Bracketed":
+        """From the bins' gaps on the observed rows (first column) and on resamples.
+
+        A gap within three standard errors of 0 may have gained all of its noise.
+        """
+        observed, noise = gaps[:, :1], gaps[:, 1:] - gaps[:, :1]
+        signed = np.sign(observed) * noise
+        is_clear = np.abs(observed) > 3 * np.nan_to_num(noise).std(1, keepdims=True)
+        return cls(float(ece(observed)[0]), signed.sum(0), np.where(is_clear, signed, np.abs(noise)).sum(0))
+
+    def __sub__(self, other: "Bracketed") -> "Bracketed":
+        return Bracketed(self.value - other.value, self.least - other.most, self.most - other.least)
+
+    def estimate(self, n: int, bounds: tuple[float, float]) -> Estimate:
+        defined = ~np.isnan(self.most)
+        if not defined.any() or max(np.ptp(self.most[defined]), np.ptp(self.least[defined])) < 1e-9:
+            return Estimate(self.value, n=n, reason=NO_SPREAD)
+        low = self.value - np.quantile(self.most[defined], 0.975)
+        high = self.value - np.quantile(self.least[defined], 0.025)
+        low, high = np.clip([min(low, self.value), max(high, self.value)], *bounds).tolist()
+        return Estimate(self.value, low, high, n)
 
 
 def chance_ece(confidence: Floats) -> Estimate:

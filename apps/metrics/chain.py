@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from apps.metrics.bootstrap import SEED, Draws, count_draws, gather, resample_rows
-from apps.metrics.calibration import bin_gaps, bin_means, brier, ece, ece_estimate
+from apps.metrics.calibration import Bracketed, bin_gaps, bin_means, brier, ece
 from apps.metrics.discrimination import auroc2, auroc2_by_person
 from apps.metrics.estimate import Estimate
 from apps.metrics.weights import BINS, Floats, Indices, fixed_bins, mean, ratio
@@ -60,7 +61,6 @@ class Reading:
     accuracy: Estimate
     links: dict[str, Link]
     gaps: Gaps
-    people: int
 
 
 def score_link(correct: Floats, confidence: Floats) -> Link:
@@ -85,36 +85,43 @@ def score_readings(
     pools the ratings. AUROC2 is taken within each person and averaged, for the model's confidence too, so
     that a gap compares the very same pairs of answers.
     """
-    if not conditions:
-        return {}, None
-    readings, gap_draws = {}, []
-    for name, trials in conditions.items():
-        figures = gather(_figures(trials, *draw) for draw in _crossed_draws(conditions, resamples))
-        draws = {
-            link: {key.removeprefix(f"{link} "): values for key, values in figures.items() if link in key}
-            for link in LINKS
-        }
-        n, with_area = len(trials.correct), len(_people_with_area(trials))
-        links = {
-            link: _link(
-                draws[link],
-                trials.correct,
-                trials.confidence[link],
-                draws[link]["auroc2"].estimate(with_area, NO_PERSON),
-            )
-            for link in LINKS
-        }
-        calibration = Draws(ece(draws["perceived"]["gaps"].values) - ece(draws["intrinsic"]["gaps"].values))
-        discrimination = draws["intrinsic"]["auroc2"] - draws["perceived"]["auroc2"]
-        gap_draws.append((calibration, discrimination))
-        gaps = Gaps(calibration.estimate(n, NO_ROWS), discrimination.estimate(with_area, NO_PERSON))
-        readings[name] = Reading(figures["accuracy"].estimate(n, NO_ROWS), links, gaps, len(set(trials.people)))
-    if len(conditions) != 2:
+    scored = [_score_condition(trials, _crossed_draws(conditions, resamples)) for trials in conditions.values()]
+    readings = {name: condition.reading for name, condition in zip(conditions, scored, strict=True)}
+    if len(scored) != 2:
         return readings, None
-    calibration, discrimination = (second - first for first, second in zip(*gap_draws, strict=True))
+    first, second = scored
+    # Both conditions show the same answers, so the bias of their intrinsic ECEs does cancel.
+    intrinsic = (second.intrinsic_ece - first.intrinsic_ece).values
+    noise = intrinsic[1:] - intrinsic[0]
+    calibration = second.perceived_ece - first.perceived_ece - Bracketed(float(intrinsic[0]), noise, noise)
     ratings = sum(len(trials.correct) for trials in conditions.values())
     people = set().union(*map(_people_with_area, conditions.values()))
-    return readings, Gaps(calibration.estimate(ratings, NO_ROWS), discrimination.estimate(len(people), NO_PERSON))
+    discrimination = (second.discrimination - first.discrimination).estimate(len(people), NO_PERSON)
+    return readings, Gaps(calibration.estimate(ratings, (-2, 2)), discrimination)
+
+
+class _Condition(NamedTuple):
+    reading: Reading
+    perceived_ece: Bracketed
+    intrinsic_ece: Draws
+    discrimination: Draws
+
+
+def _score_condition(trials: Trials, counts: Iterator[tuple[Floats, Floats]]) -> _Condition:
+    figures = gather(_figures(trials, *draw) for draw in counts)
+    draws = {link: {key.split()[1]: values for key, values in figures.items() if link in key} for link in LINKS}
+    n, with_area = len(trials.correct), len(_people_with_area(trials))
+    links = {
+        link: _link(own, trials.correct, trials.confidence[link], own["auroc2"].estimate(with_area, NO_PERSON))
+        for link, own in draws.items()
+    }
+    intrinsic, perceived = draws["intrinsic"], draws["perceived"]
+    perceived_ece = Bracketed.from_gaps(perceived["gaps"].values)
+    calibration = perceived_ece - Bracketed.from_gaps(intrinsic["gaps"].values)
+    discrimination = intrinsic["auroc2"] - perceived["auroc2"]
+    gaps = Gaps(calibration.estimate(n, (-1, 1)), discrimination.estimate(with_area, NO_PERSON))
+    reading = Reading(figures["accuracy"].estimate(n, NO_ROWS), links, gaps)
+    return _Condition(reading, perceived_ece, Draws(ece(intrinsic["gaps"].values)), discrimination)
 
 
 def _crossed_draws(conditions: Mapping[str, Trials], resamples: int) -> Iterator[tuple[Floats, Floats]]:
@@ -160,7 +167,7 @@ def _link(draws: Mapping[str, Draws], correct: Floats, confidence: Floats, area:
     centres = bin_means(confidence, confidence, np.ones((n, 1)))[:, 0].tolist()
     return Link(
         auroc2=area,
-        ece=ece_estimate(draws["gaps"].values, n),
+        ece=Bracketed.from_gaps(draws["gaps"].values).estimate(n, (0, 1)),
         brier=draws["brier"].estimate(n, NO_ROWS),
         right=draws["right"].estimate(right, "No answer is right."),
         wrong=draws["wrong"].estimate(n - right, "No answer is wrong."),

@@ -96,7 +96,7 @@ def reading_figures(scores: StudyScores) -> list[Figure]:
         Figure(
             "Calibration gap",
             "Perceived ECE minus intrinsic ECE. Above 0, readers are worse calibrated than the model. "
-            "With few answers it runs low, so trust its change between wordings more than its level.",
+            "With few answers it runs low, which its interval allows for.",
             calibration,
             "perceived",
             "signed",

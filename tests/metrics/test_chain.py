@@ -8,7 +8,7 @@ from scipy import stats
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from apps.metrics.bootstrap import resample_rows
-from apps.metrics.calibration import bin_gaps, brier, chance_ece, ece, ece_estimate
+from apps.metrics.calibration import Bracketed, bin_gaps, brier, chance_ece, ece
 from apps.metrics.chain import Trials, score_link, score_readings
 from apps.metrics.discrimination import auroc2
 from apps.metrics.estimate import proportion
@@ -116,7 +116,7 @@ def test_eces_interval_covers_the_truth_even_for_a_calibrated_model(overconfiden
         confidence = random.integers(0, 21, 130) / 20
         correct = (random.random(130) < confidence * (1 - overconfidence)).astype(float)
         gaps = resample_rows(lambda *rows: {"": bin_gaps(*rows)}, correct, confidence, resamples=500)[""]
-        found = ece_estimate(gaps.values, 130)
+        found = Bracketed.from_gaps(gaps.values).estimate(130, (0, 1))
         assert found.low <= found.value <= found.high < found.low + 0.3
         covered += found.low <= overconfidence / 2 <= found.high
     assert covered >= 184
@@ -125,3 +125,11 @@ def test_eces_interval_covers_the_truth_even_for_a_calibrated_model(overconfiden
 def test_ece_by_chance_is_the_mean_deviation_of_a_binomial():
     expected = stats.binom(20, 0.5).expect(lambda right: abs(right / 20 - 0.5))
     assert chance_ece(np.full(20, 0.5)).value == pytest.approx(expected, abs=0.005)
+
+
+def test_the_calibration_gaps_interval_covers_the_truth_with_many_people_and_few_answers():
+    # A percentile interval covers in almost none of these: the answers' chance error never averages away.
+    truth = score_readings({"": simulated_trials(0, 30, 20_000, 0.3)}, resamples=1)[0][""].gaps.calibration.value
+    gaps = [score_readings({"": simulated_trials(s, 30, 60, 0.3)}, 150)[0][""].gaps.calibration for s in range(1, 41)]
+    assert sum(gap.low <= truth <= gap.high for gap in gaps) >= 36
+    assert fmean(gap.high - gap.low for gap in gaps) < 0.5
