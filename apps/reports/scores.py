@@ -76,16 +76,20 @@ def run_scores(run: Run) -> RunScores:
     return _remembered(_score_answers, np.array(rows, dtype=float).reshape(-1, 6))
 
 
-def left_out(run: Run) -> list[tuple[str, str, int]]:
-    """What some answers lack, why, and how many they are."""
+def left_out(run: Run) -> dict[tuple[str, int], list[str]]:
+    """What some answers lack, by the reason and how many they are."""
     sources = {
-        "a grade": run.answers.filter(correct=None).values_list("grade_reason", flat=True),
+        "grade": run.answers.filter(correct=None).values_list("grade_reason", flat=True),
         "intrinsic confidence": run.answers.filter(intrinsic=None).values_list("intrinsic_reason", flat=True),
         "stated confidence": Wording.objects.filter(answer__run=run, stated=None).values_list(
             "stated_reason", flat=True
         ),
     }
-    return [(what, reason, n) for what, reasons in sources.items() for reason, n in Counter(reasons).most_common()]
+    lacking: dict[tuple[str, int], list[str]] = {}
+    for what, reasons in sources.items():
+        for counted in Counter(reasons).most_common():
+            lacking.setdefault(counted, []).append(what)
+    return lacking
 
 
 def study_responses(study: Study) -> QuerySet[Response]:
