@@ -16,7 +16,7 @@ ROOT = Path(__file__).parent.parent
 @pytest.mark.packaging
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_runs_a_model_and_serves_styled_pages(source, tmp_path, services, model_folders):
-    requirement = f"hedgelab[local] @ git+{ROOT.as_uri()}"
+    requirement = f"hedgelab[local] @ git+file://localhost{ROOT}"  # Older pips need the host.
     if source == "wheel":
         subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True)
         requirement = f"{next(tmp_path.glob('*.whl'))}[local]"

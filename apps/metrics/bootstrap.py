@@ -30,8 +30,9 @@ class Draws:
             return Estimate(None, n=n, reason=reason_if_undefined)
         defined = resampled[~np.isnan(resampled)]
         undefined = 1 - len(defined) / len(resampled)
-        if undefined > 0.5:
-            return Estimate(value, n=n, reason="No interval: it is undefined in most bootstrap draws.")
+        # A figure that hangs on one row is undefined in 37% of draws, and the rest say nothing of its error.
+        if undefined > 0.25:
+            return Estimate(value, n=n, reason="No interval: it rests on too few answers.")
         low, high = np.quantile(defined, [0.025, 0.975]).tolist()
         if high - low < 1e-9:
             return Estimate(value, n=n, reason=NO_SPREAD)

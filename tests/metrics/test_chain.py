@@ -73,6 +73,11 @@ def test_an_interval_of_no_width_is_not_reported():
     assert area.reason
 
 
+def test_a_figure_that_hangs_on_one_answer_has_no_interval():
+    area = score_link(np.array([1.0] * 20 + [0]), np.array([*np.arange(20) / 20, 0.32])).auroc2
+    assert (area.value, area.low, area.reason) == (0.65, None, "No interval: it rests on too few answers.")
+
+
 def test_gaps_use_pooled_ece_and_each_persons_own_auroc2():
     trials = simulated_trials(2, people=6, items=12)
     # The last person saw only right answers, so has no AUROC2 but still counts towards ECE.
