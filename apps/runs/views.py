@@ -54,7 +54,7 @@ def run_detail(request: ProjectRequest, run_id: int) -> HttpResponse:
         "grade": grade,
         "counts": run.answers.aggregate(all=Count("pk"), **{k: Count("pk", filter=v) for k, v in GRADES.items()}),
         "page": paginate(request, answers.order_by("-pk") if run.job.is_active else answers),
-        "unattended": run.job.state != run.job.State.DONE and run.job.queue in unattended_queues(),
+        "unattended": run.job.is_active and run.job.queue in unattended_queues(),
     }
     return render(request, "runs/detail.html#live" if request.htmx else "runs/detail.html", context)
 

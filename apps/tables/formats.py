@@ -92,7 +92,7 @@ def _delimited_rows(file: str, text: str, separator: str) -> Rows:
 
 
 def _sheet_rows(sheet: CalamineSheet) -> Rows:
-    for number, row in enumerate(sheet.to_python(skip_empty_area=False), 1):
+    for number, row in enumerate(sheet.iter_rows(), 1):
         yield number, [_text(value) for value in row]
 
 

@@ -83,6 +83,7 @@ REFUSED = {
     "splits.json": (json.dumps({"train": RECORDS, "test": RECORDS}), r"several lists of records \(train, test\)"),
     "cut.csv.gz": (gzip.compress(CLEAN.encode())[:30], "damaged"),
     "cut.xlsx": (workbook(A=SHEET)[:500], "damaged"),
+    "offset.xlsx": (workbook(A=[[], [], [None, "question"], [], [None, "a" * 20_001]], Empty=[]), "row 5: .*20,000"),
     "sheets.xlsx": (workbook(A=SHEET, B=SHEET), "several sheets"),
 }
 
