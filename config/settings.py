@@ -17,9 +17,10 @@ env = environ.Env()
 HOME = Path(env.str("HEDGELAB_HOME", "") or user_data_path("hedgelab")).expanduser().resolve()
 HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 
-# A wheel carries templates/ and static/ inside this package; a checkout has them beside it.
+# A wheel carries templates/, static/ and docs/ inside this package; a checkout has them beside it.
 _package = Path(__file__).resolve().parent
 _assets = _package if (_package / "templates").is_dir() else _package.parent
+MANUAL = _assets / "docs"
 
 
 def _stored_secret() -> str:
@@ -85,6 +86,7 @@ INSTALLED_APPS = [
     "apps.projects",
     "apps.questions",
     "apps.phrases",
+    "apps.trials",
     "apps.runs",
     "apps.studies",
     "apps.participants",

@@ -6,6 +6,7 @@ urlpatterns = [
     path("", include("apps.ops.urls")),
     path("projects/<int:project_id>/", include("apps.questions.urls")),
     path("projects/<int:project_id>/", include("apps.phrases.urls")),
+    path("projects/<int:project_id>/", include("apps.trials.urls")),
     path("projects/<int:project_id>/", include("apps.runs.urls")),
     path("projects/<int:project_id>/", include("apps.studies.urls")),
     path("projects/<int:project_id>/", include("apps.reports.urls")),

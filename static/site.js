@@ -31,3 +31,9 @@ document.addEventListener("submit", (event) => {
 addEventListener("pageshow", () => {
   for (const form of document.forms) form.ariaBusy = null;
 });
+
+// Ticking a whole set and ticking some of its groups exclude each other.
+document.addEventListener("change", (event) => {
+  const others = event.target.matches("[data-whole]") ? "input:not([data-whole])" : "[data-whole]";
+  for (const box of event.target.closest(".choices")?.querySelectorAll(others) ?? []) box.checked = false;
+});

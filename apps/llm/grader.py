@@ -62,6 +62,18 @@ def grade_response(
     return Grade(True, "It entails an accepted answer.")
 
 
+def grade_choice(question: str, options: Sequence[str], right: int, response: str, entailment: Entailment) -> Grade:
+    """A response that picks no single option is ungraded: calling it wrong would say that it picked another."""
+    picked = [place for place, option in enumerate(options) if words(option) == words(response)] or [
+        place
+        for place, option in enumerate(options)
+        if grade_response(question, [option], response, entailment).correct
+    ]
+    if len(picked) != 1:
+        return Grade(None, "It does not pick exactly one of the options.")
+    return Grade(picked == [right], f"It picks the {'right' if picked == [right] else 'wrong'} option.")
+
+
 def _by_words(question: str, accepted: Sequence[str], response: str, incorrect: Sequence[str]) -> Grade | None:
     asked, given, forms = words(question), words(response), [words(text) for text in accepted]
     added = news(asked, given)

@@ -1,68 +1,90 @@
-"""Percentile intervals from seeded resamples, drawn in chunks so that memory stays flat."""
+"""Seeded resamples, handed over in chunks so that memory stays flat. The observed data always come first."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from apps.metrics.estimate import Estimate
-from apps.metrics.weights import Floats
+from apps.metrics.weights import Floats, Indices, Matrix, indicator
 
 SEED = 0
 RESAMPLES = 10_000
-CHUNK_CELLS = 400_000
-NO_SPREAD = "No interval: it never varies."
+CHUNK_CELLS = 200_000
+MOST_BATCHES = 2_000
+
+
+def gather(chunks: Iterable[dict[str, Floats]]) -> dict[str, Floats]:
+    parts = list(chunks)
+    return {name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]}
+
+
+def _chunks(resamples: int, rows: int) -> Iterator[slice]:
+    size = max(1, CHUNK_CELLS // rows)
+    return (slice(start, min(start + size, resamples)) for start in range(0, resamples, size))
+
+
+def count_draws(counts: Floats, resamples: int, rows: int, stream: int) -> Iterator[Floats]:
+    """Resample counts along their last axis, in chunks sized for a table of `rows` rows."""
+    random = np.random.default_rng((SEED, stream))
+    sizes = counts.sum(-1)
+    yield counts[..., None]
+    for chunk in _chunks(resamples, rows):
+        shape = (chunk.stop - chunk.start, *sizes.shape)
+        drawn = random.multinomial(sizes.astype(np.int64), counts / sizes[..., None], shape)
+        yield np.ascontiguousarray(np.moveaxis(drawn, 0, -1), dtype=float)
 
 
 @dataclass(frozen=True)
 class Draws:
-    """A statistic on the observed rows (first) and on each resample of them, along the last axis."""
+    """Resamples of `units` questions. Conditions that share this object are paired; other streams are independent.
 
-    values: Floats
-
-    def __sub__(self, other: "Draws") -> "Draws":
-        """The paired difference. Both must come from the same resamples."""
-        return Draws(self.values - other.values)
-
-    def estimate(self, n: int, reason_if_undefined: str) -> Estimate:
-        value, resampled = float(self.values[0]), self.values[1:]
-        if np.isnan(value):
-            return Estimate(None, n=n, reason=reason_if_undefined)
-        defined = resampled[~np.isnan(resampled)]
-        undefined = 1 - len(defined) / len(resampled)
-        # A figure that hangs on one row is undefined in 37% of draws, and the rest say nothing of its error.
-        if undefined > 0.25:
-            return Estimate(value, n=n, reason="No interval: it rests on too few answers.")
-        low, high = np.quantile(defined, [0.025, 0.975]).tolist()
-        if high - low < 1e-9:
-            return Estimate(value, n=n, reason=NO_SPREAD)
-        warning = f"The interval leaves out {undefined:.0%} of bootstrap draws, where it is undefined."
-        return Estimate(value, low, high, n, warning if undefined > 0.025 else None)
-
-
-def gather(chunks: Iterable[dict[str, Floats]]) -> dict[str, Draws]:
-    parts = list(chunks)
-    return {name: Draws(np.concatenate([part[name] for part in parts], axis=-1)) for name in parts[0]}
-
-
-def count_draws(counts: Floats, resamples: int, rows: int, seed: int | tuple[int, int]) -> Iterator[Floats]:
-    """Yield the observed counts, then resamples of them, in chunks sized for a table of `rows` rows."""
-    random = np.random.default_rng(seed)
-    chunk = max(1, CHUNK_CELLS // rows)
-    yield counts[:, None]
-    for start in range(0, resamples, chunk):
-        drawn = random.multinomial(int(counts.sum()), counts / counts.sum(), min(chunk, resamples - start))
-        yield np.ascontiguousarray(drawn.T, dtype=float)
-
-
-def resample_rows(
-    statistics: Callable[..., dict[str, Floats]], *columns: Floats, resamples: int = RESAMPLES
-) -> dict[str, Draws]:
-    """Bootstrap `statistics(*columns, weights)` over rows, of which there must be at least one.
-
-    Equal rows are merged first. The cost then depends on the distinct rows alone, and row order cannot
-    change an interval.
+    Many questions are first dealt at random into batches, which are then resampled. That leaves a figure's
+    variance as it was, and keeps the cost from growing with the data.
     """
-    cells, counts = np.unique(np.column_stack(columns), axis=0, return_counts=True)
-    draws = count_draws(counts.astype(float), resamples, len(cells), SEED)
-    return gather(statistics(*cells.T, weights) for weights in draws)
+
+    units: int
+    resamples: int = RESAMPLES
+    stream: int = 0
+
+    @cached_property
+    def batch_of(self) -> Indices:
+        return np.random.default_rng(SEED).permutation(self.units) % MOST_BATCHES
+
+    @cached_property
+    def times_drawn(self) -> NDArray[np.float32]:
+        random, size = np.random.default_rng((SEED, self.stream)), min(self.units, MOST_BATCHES)
+        times = np.empty((self.resamples, size), dtype=np.float32)
+        for chunk in _chunks(self.resamples, size):
+            block = times[chunk]
+            drawn = random.integers(size, size=block.shape) + size * np.arange(len(block))[:, None]
+            block[:] = np.bincount(drawn.ravel(), minlength=block.size).reshape(block.shape)
+        return times
+
+
+@dataclass(frozen=True)
+class Resampler:
+    """How one condition's rows are resampled. `unit` is each row's question; `is_free` means that no row
+    is tied to another by a question or a pairing."""
+
+    draws: Draws
+    unit: Indices
+    is_free: bool = False
+
+    def sums(self, features: Matrix) -> Iterator[Floats]:
+        """The sums of `features`, which has a column for each row, over each resample."""
+        times = self.draws.times_drawn
+        by_batch = (features @ indicator(self.draws.batch_of[self.unit], size=times.shape[1]).T).toarray()
+        yield by_batch.sum(1, keepdims=True)
+        single = by_batch.astype(np.float32)
+        for chunk in _chunks(len(times), len(single)):
+            yield (single @ times[chunk].T).astype(float)
+
+    def counts(self, cell: Indices, size: int, strata: int = 1) -> Iterator[Floats]:
+        """How many rows fall in each cell. For free rows that is one multinomial draw in each of `strata`
+        equal runs of cells."""
+        if not self.is_free:
+            return self.sums(indicator(cell, size=size))
+        observed = np.bincount(cell, minlength=size).astype(float).reshape(strata, -1)
+        return (part.reshape(size, -1) for part in count_draws(observed, self.draws.resamples, size, self.draws.stream))

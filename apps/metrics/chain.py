@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apps.metrics.bootstrap import SEED, Draws, count_draws, gather, resample_rows
-from apps.metrics.calibration import Bracketed, bin_gaps, bin_means, brier, ece
-from apps.metrics.discrimination import auroc2, auroc2_by_person
+from apps.metrics.binning import BINS, fixed_bins
+from apps.metrics.bootstrap import count_draws, gather
+from apps.metrics.calibration import bin_gaps, bin_means, brier, ece, ece_spread
+from apps.metrics.discrimination import auroc2_by_person
 from apps.metrics.estimate import Estimate
-from apps.metrics.weights import BINS, Floats, Indices, fixed_bins, mean, ratio
+from apps.metrics.spread import Spread
+from apps.metrics.weights import Floats, Indices, mean, ratio
 
 LINKS = ("intrinsic", "stated", "perceived")
 READER_RESAMPLES = 2_000
 
-NO_ROWS = "No answer has both a grade and this confidence."
-ONE_OUTCOME = "It needs both right and wrong answers."
 NO_PERSON = "No participant has rated both right and wrong answers in this wording."
 
 
@@ -63,19 +63,6 @@ class Reading:
     gaps: Gaps
 
 
-def score_link(correct: Floats, confidence: Floats) -> Link:
-    """Score one row per answer, resampling answers. Rows with a NaN are left out."""
-    kept = ~np.isnan(correct + confidence)
-    correct, confidence = correct[kept], confidence[kept]
-    if not kept.any():
-        missing = Estimate(None, reason=NO_ROWS)
-        return Link(missing, missing, missing, missing, missing, [])
-    draws = resample_rows(
-        lambda y, p, weights: {"auroc2": auroc2(y, p, weights), **_pooled(y, p, weights)}, correct, confidence
-    )
-    return _link(draws, correct, confidence, draws["auroc2"].estimate(len(correct), ONE_OUTCOME))
-
-
 def score_readings(
     conditions: Mapping[str, Trials], resamples: int = READER_RESAMPLES
 ) -> tuple[dict[str, Reading], Gaps | None]:
@@ -91,37 +78,35 @@ def score_readings(
         return readings, None
     first, second = scored
     # Both conditions show the same answers, so the bias of their intrinsic ECEs does cancel.
-    intrinsic = (second.intrinsic_ece - first.intrinsic_ece).values
-    noise = intrinsic[1:] - intrinsic[0]
-    calibration = second.perceived_ece - first.perceived_ece - Bracketed(float(intrinsic[0]), noise, noise)
+    intrinsic = Spread.percentile(second.intrinsic_ece - first.intrinsic_ece)
+    calibration = second.perceived_ece - first.perceived_ece - intrinsic
     ratings = sum(len(trials.correct) for trials in conditions.values())
     people = set().union(*map(_people_with_area, conditions.values()))
-    discrimination = (second.discrimination - first.discrimination).estimate(len(people), NO_PERSON)
-    return readings, Gaps(calibration.estimate(ratings, (-2, 2)), discrimination)
+    discrimination = second.discrimination - first.discrimination
+    return readings, Gaps(calibration.estimate(ratings), discrimination.estimate(len(people)))
 
 
 class _Condition(NamedTuple):
     reading: Reading
-    perceived_ece: Bracketed
-    intrinsic_ece: Draws
-    discrimination: Draws
+    perceived_ece: Spread
+    intrinsic_ece: Floats
+    discrimination: Spread
 
 
 def _score_condition(trials: Trials, counts: Iterator[tuple[Floats, Floats]]) -> _Condition:
     figures = gather(_figures(trials, *draw) for draw in counts)
     draws = {link: {key.split()[1]: values for key, values in figures.items() if link in key} for link in LINKS}
     n, with_area = len(trials.correct), len(_people_with_area(trials))
+    areas = {link: Spread.percentile(own["auroc2"], NO_PERSON) for link, own in draws.items()}
     links = {
-        link: _link(own, trials.correct, trials.confidence[link], own["auroc2"].estimate(with_area, NO_PERSON))
+        link: _link(own, trials.correct, trials.confidence[link], areas[link].estimate(with_area))
         for link, own in draws.items()
     }
-    intrinsic, perceived = draws["intrinsic"], draws["perceived"]
-    perceived_ece = Bracketed.from_gaps(perceived["gaps"].values)
-    calibration = perceived_ece - Bracketed.from_gaps(intrinsic["gaps"].values)
-    discrimination = intrinsic["auroc2"] - perceived["auroc2"]
-    gaps = Gaps(calibration.estimate(n, (-1, 1)), discrimination.estimate(with_area, NO_PERSON))
-    reading = Reading(figures["accuracy"].estimate(n, NO_ROWS), links, gaps)
-    return _Condition(reading, perceived_ece, Draws(ece(intrinsic["gaps"].values)), discrimination)
+    perceived_ece, intrinsic_gaps = ece_spread(draws["perceived"]["gaps"]), draws["intrinsic"]["gaps"]
+    discrimination = areas["intrinsic"] - areas["perceived"]
+    gaps = Gaps((perceived_ece - ece_spread(intrinsic_gaps)).estimate(n), discrimination.estimate(with_area))
+    reading = Reading(Spread.percentile(figures["accuracy"]).estimate(n), links, gaps)
+    return _Condition(reading, perceived_ece, ece(intrinsic_gaps), discrimination)
 
 
 def _crossed_draws(conditions: Mapping[str, Trials], resamples: int) -> Iterator[tuple[Floats, Floats]]:
@@ -130,9 +115,7 @@ def _crossed_draws(conditions: Mapping[str, Trials], resamples: int) -> Iterator
     rows = max(len(trials.correct) for trials in every)
     people = np.bincount(np.concatenate([trials.people for trials in every])).clip(max=1).astype(float)
     items = np.bincount(np.concatenate([trials.items for trials in every])).clip(max=1).astype(float)
-    return zip(
-        count_draws(people, resamples, rows, (SEED, 1)), count_draws(items, resamples, rows, (SEED, 2)), strict=True
-    )
+    return zip(count_draws(people, resamples, rows, 1), count_draws(items, resamples, rows, 2), strict=True)
 
 
 def _figures(trials: Trials, people: Floats, items: Floats) -> dict[str, Floats]:
@@ -153,7 +136,7 @@ def _people_with_area(trials: Trials) -> set[int]:
 
 def _pooled(correct: Floats, confidence: Floats, weights: Floats) -> dict[str, Floats]:
     return {
-        "gaps": bin_gaps(correct, confidence, weights),
+        "gaps": bin_gaps(correct, confidence, fixed_bins(confidence), weights),
         "brier": brier(correct, confidence, weights),
         "right": mean(confidence, weights, among=correct),
         "wrong": mean(confidence, weights, among=1 - correct),
@@ -161,18 +144,18 @@ def _pooled(correct: Floats, confidence: Floats, weights: Floats) -> dict[str, F
     }
 
 
-def _link(draws: Mapping[str, Draws], correct: Floats, confidence: Floats, area: Estimate) -> Link:
+def _link(draws: Mapping[str, Floats], correct: Floats, confidence: Floats, area: Estimate) -> Link:
     n, right = len(correct), int(correct.sum())
     sizes = np.bincount(fixed_bins(confidence), minlength=BINS).tolist()
     centres = bin_means(confidence, confidence, np.ones((n, 1)))[:, 0].tolist()
     return Link(
         auroc2=area,
-        ece=Bracketed.from_gaps(draws["gaps"].values).estimate(n, (0, 1)),
-        brier=draws["brier"].estimate(n, NO_ROWS),
-        right=draws["right"].estimate(right, "No answer is right."),
-        wrong=draws["wrong"].estimate(n - right, "No answer is wrong."),
+        ece=ece_spread(draws["gaps"]).estimate(n),
+        brier=Spread.percentile(draws["brier"]).estimate(n),
+        right=Spread.percentile(draws["right"], "No answer is right.").estimate(right),
+        wrong=Spread.percentile(draws["wrong"], "No answer is wrong.").estimate(n - right),
         bins=[
-            Bin(centres[index], Draws(draws["bins"].values[index]).estimate(size, NO_ROWS))
+            Bin(centres[index], Spread.percentile(draws["bins"][index]).estimate(size))
             for index, size in enumerate(sizes)
             if size
         ],

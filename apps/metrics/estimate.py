@@ -1,8 +1,12 @@
 """A figure as it is reported: with its n, its 95% interval, and the reason for anything missing."""
 
 from dataclasses import dataclass
-from math import sqrt
 from statistics import NormalDist
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from apps.metrics.weights import Floats
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
@@ -19,11 +23,16 @@ class Estimate:
         return {"value": self.value, "low": self.low, "high": self.high, "reason": self.reason}
 
 
-def proportion(hits: int, n: int, reason_if_empty: str) -> Estimate:
-    """A share with Wilson's interval, which stays honest at 0 and 1, where a bootstrap has no width."""
+def wilson(share: ArrayLike, n: ArrayLike, z: float = Z_95) -> tuple[Floats, Floats]:
+    """Wilson's interval, which stays honest at 0 and 1, where a bootstrap has no width."""
+    p, spread = np.asarray(share, dtype=float), z**2 / np.asarray(n)
+    centre, half = (p + spread / 2) / (1 + spread), np.sqrt(p * (1 - p) * spread + spread**2 / 4) / (1 + spread)
+    return np.clip(centre - half, 0, p), np.clip(centre + half, p, 1)
+
+
+def proportion(hits: float, n: float, reason_if_empty: str = "", repeats: float = 1) -> Estimate:
+    """A share with its interval. Where each question has `repeats` rows, they count as one."""
     if n == 0:
         return Estimate(None, reason=reason_if_empty)
-    centre = (hits + Z_95**2 / 2) / (n + Z_95**2)
-    half = Z_95 * sqrt(hits * (n - hits) / n + Z_95**2 / 4) / (n + Z_95**2)
-    share = hits / n
-    return Estimate(share, min(share, max(0.0, centre - half)), max(share, min(1.0, centre + half)), n)
+    low, high = wilson(hits / n, max(1, n / repeats))
+    return Estimate(float(hits / n), float(low), float(high), int(n))

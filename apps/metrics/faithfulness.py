@@ -1,93 +1,73 @@
 """Whether stated confidence matches intrinsic confidence. Every score runs from 0 to 1, and higher is better.
 
 MFG and cMFG follow Liu et al. 2025 (arXiv:2505.24858) and cMFG* Liu et al. 2026 (arXiv:2606.32032).
-docs/methods.md lists where they differ from the published code.
+docs/statistics.md lists where they differ from the published code.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from statistics import fmean
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csc_array, vstack
 
-from apps.metrics.bootstrap import resample_rows
-from apps.metrics.calibration import bin_means
-from apps.metrics.estimate import Estimate
-from apps.metrics.weights import BINS, Floats, fixed_bins, levels, mean, ratio, totals
+from apps.metrics.binning import BINS, coarsen, fixed_bins
+from apps.metrics.bootstrap import Resampler, gather
+from apps.metrics.sheet import Sheet
+from apps.metrics.spread import Spread
+from apps.metrics.weights import Floats, indicator, levels, ratio, totals
 
-NO_ROWS = "No answer has both a stated and an intrinsic confidence."
-
-
-@dataclass(frozen=True)
-class Faithfulness:
-    mfg: Estimate
-    cmfg: Estimate
-    cmfg_star: Estimate
-    best_constant: Estimate
-    occupied_bins: int
-    support_width: float | None
+SCORES = ("mfg", "cmfg", "cmfg_star", "best_constant", "gain_over_constant")
+NAMES = (*SCORES, "correlation")
 
 
-def score_response(units: Iterable[tuple[float | None, float | None]]) -> tuple[float | None, float | None]:
-    """A response's (faithfulness, intrinsic confidence), over those (stated, intrinsic) units that are valid."""
-    valid = [(e, c) for e, c in units if e is not None and c is not None and 0 <= e <= 1]
-    if not valid:
-        return None, None
-    return 1 - fmean(abs(e - c) for e, c in valid), fmean(c for _, c in valid)
+def score_responses(stated: Floats, intrinsic: Floats) -> tuple[Floats, Floats]:
+    """Each response's faithfulness and intrinsic confidence, over its valid units. A row holds a response's units."""
+    valid = (stated >= 0) & (stated <= 1) & ~np.isnan(intrinsic)
+    error, confidence = (ratio(v.sum(1, where=valid), valid.sum(1)) for v in (np.abs(stated - intrinsic), intrinsic))
+    return 1 - error, confidence
 
 
-def score_run(faithfulness: Floats, intrinsic: Floats) -> Faithfulness:
-    """Score one row per response. Rows with a NaN are left out."""
-    kept = ~np.isnan(faithfulness + intrinsic)
-    faithfulness, intrinsic, n = faithfulness[kept], intrinsic[kept].round(9), int(kept.sum())
-    if n == 0:
-        missing = Estimate(None, reason=NO_ROWS)
-        return Faithfulness(missing, missing, missing, missing, 0, None)
-    draws = resample_rows(_scores, faithfulness, intrinsic) | resample_rows(_best_constant, intrinsic)
-    scores = {name: values.estimate(n, NO_ROWS) for name, values in draws.items()}
-    width = float(np.ptp(intrinsic))
-    if width == 0:
+def faithfulness_spreads(sheet: Sheet, names: Collection[str], resampler: Resampler) -> dict[str, Spread]:
+    """A short answer is one unit."""
+    stated, intrinsic = sheet["stated"], sheet["intrinsic"]
+    spreads = {"correlation": _correlation(stated, intrinsic, resampler)} if "correlation" in names else {}
+    if not set(names).isdisjoint(SCORES):
+        spreads |= run_spreads(*score_responses(stated[:, None], intrinsic[:, None]), resampler)
+    return {name: spreads[name] for name in names}
+
+
+def run_spreads(faithfulness: Floats, intrinsic: Floats, resampler: Resampler) -> dict[str, Spread]:
+    """Score one row per response, none of them missing."""
+    intrinsic = intrinsic.round(9)
+    distinct, level = levels(coarsen(intrinsic, fixed_bins(intrinsic)))
+    features = csc_array(vstack([indicator(level), indicator(level, faithfulness)]))
+    values = gather(level_scores(distinct, *np.split(sums, 2)) for sums in resampler.sums(features))
+    distinct, level = levels(intrinsic)
+    once = np.ones((len(level), 1))
+    exact = level_scores(distinct, totals(level, once), totals(level, once, faithfulness))
+    spreads = {name: Spread.percentile(drawn - drawn[0] + exact[name]) for name, drawn in values.items()}
+    if len(distinct) == 1:
         reason = "Every answer has the same intrinsic confidence, so this is the plain mean (MFG)."
-        scores["cmfg_star"] = replace(scores["cmfg_star"], reason=reason)
-    return Faithfulness(**scores, occupied_bins=len(np.unique(fixed_bins(intrinsic))), support_width=width)
+        spreads["cmfg_star"] = replace(spreads["cmfg_star"], reason=reason)
+    return spreads
 
 
-def correlation(stated: Floats, intrinsic: Floats) -> Estimate:
-    """Pearson's r between the two confidences, from -1 to 1. Rows with a NaN are left out."""
-
-    def pearson(e: Floats, c: Floats, weights: Floats) -> dict[str, Floats]:
-        def covariance(a: Floats, b: Floats) -> Floats:
-            return (mean(a * b, weights) - mean(a, weights) * mean(b, weights)).round(12)
-
-        return {"r": ratio(covariance(e, c), np.sqrt(covariance(e, e) * covariance(c, c))).clip(-1, 1)}
-
-    kept = ~np.isnan(stated + intrinsic)
-    if not kept.any():
-        return Estimate(None, reason=NO_ROWS)
-    return resample_rows(pearson, stated[kept], intrinsic[kept])["r"].estimate(
-        int(kept.sum()), "It needs both confidences to vary."
-    )
-
-
-def _scores(faithfulness: Floats, intrinsic: Floats, weights: Floats) -> dict[str, Floats]:
-    distinct, level = levels(intrinsic)
-    counts = totals(level, weights)
-    shares = _level_shares(distinct, counts)
+def level_scores(distinct: Floats, counts: Floats, sums: Floats) -> dict[str, Floats]:
+    """From the number of rows and the sum of their faithfulness, at each distinct intrinsic confidence."""
+    shares, bins = _level_shares(distinct, counts), fixed_bins(distinct)
+    by_bin = ratio(totals(bins, sums), totals(bins, counts))
     # Tied rows share their mean, which equals averaging the published score over every order of the ties.
-    level_means = np.nan_to_num(ratio(totals(level, weights, faithfulness), counts))
+    star = (shares * sums / np.maximum(counts, 1)).sum(0)
+    # The weighted median is the constant with the least weighted absolute error.
+    constant = distinct[(shares.cumsum(0) >= 0.5).argmax(0)]
+    best = 1 - (shares * np.abs(distinct[:, None] - constant)).sum(0)
     return {
-        "mfg": mean(faithfulness, weights),
-        "cmfg": np.nanmean(bin_means(faithfulness, intrinsic, weights), axis=0),
-        "cmfg_star": (shares * level_means).sum(0),
+        "mfg": ratio(sums.sum(0), counts.sum(0)),
+        "cmfg": ratio(np.nansum(by_bin, axis=0), (~np.isnan(by_bin)).sum(0)),
+        "cmfg_star": star,
+        "best_constant": best,
+        "gain_over_constant": star - best,
     }
-
-
-def _best_constant(intrinsic: Floats, weights: Floats) -> dict[str, Floats]:
-    """The cMFG* of always stating the weighted median, which has the least weighted absolute error."""
-    distinct, level = levels(intrinsic)
-    shares = _level_shares(distinct, totals(level, weights))
-    constant = distinct[(shares.cumsum(0) < 0.5).sum(0)]
-    return {"best_constant": 1 - (shares * np.abs(distinct[:, None] - constant)).sum(0)}
 
 
 def _level_shares(distinct: Floats, counts: Floats) -> Floats:
@@ -96,20 +76,35 @@ def _level_shares(distinct: Floats, counts: Floats) -> Floats:
     Sorted rows fill bins of equal count, a bin weighs as much as the stretch of the confidence axis that it
     covers, and it shares that weight among its rows.
     """
-    n = int(counts[:, 0].sum())
-    bins = min(BINS, n)
-    ends = np.cumsum(n // bins + (np.arange(bins) < n % bins)).tolist()
     filled = counts.cumsum(0)
+    n, place = filled[-1], np.arange(BINS + 1)[:, None]
+    # With fewer rows than bins, the last bins are empty and have no width.
+    ends = place * (n // BINS) + np.minimum(place, n % BINS)
 
-    def confidence_of(row: int) -> Floats:
-        found: Floats = distinct[(filled <= row).sum(0)]
+    def confidence_of(row: Floats) -> Floats:
+        found: Floats = distinct[(filled > row.clip(0, n - 1)).argmax(0)]
         return found
 
-    inner = [(confidence_of(end - 1) + confidence_of(end)) / 2 for end in ends[:-1]]
-    edges = [confidence_of(0), *inner, confidence_of(n - 1)]
+    edges = np.array([(confidence_of(end - 1) + confidence_of(end)) / 2 for end in ends])
     shares = np.zeros_like(counts)
-    for start, end, width in zip([0, *ends], ends, np.diff(edges, axis=0), strict=False):
+    for start, end, width in zip(ends, ends[1:], np.diff(edges, axis=0), strict=False):
         rows_inside = filled.clip(start, end) - (filled - counts).clip(start, end)
-        shares += rows_inside * width / (end - start)
+        shares += rows_inside * (width / np.maximum(end - start, 1))
     support = edges[-1] - edges[0]
-    return np.where(support > 0, ratio(shares, support), counts / n)
+    return np.where(support > 0, ratio(shares, support), ratio(counts, n))
+
+
+def _correlation(stated: Floats, intrinsic: Floats, resampler: Resampler) -> Spread:
+    """Pearson's r, from -1 to 1."""
+    if min(np.ptp(stated), np.ptp(intrinsic)) < 1e-9:
+        return Spread.without_interval(reason="It needs both confidences to vary.")
+    # From the median, a resample that misses every unusual row has a variance of exactly 0.
+    e, c = stated - np.median(stated), intrinsic - np.median(intrinsic)
+
+    def pearson(sums: Floats) -> dict[str, Floats]:
+        mean_e, mean_c, ee, cc, ec = ratio(sums[1:], sums[0])
+        variances = (ee - mean_e**2).clip(min=0) * (cc - mean_c**2).clip(min=0)
+        return {"r": ratio(ec - mean_e * mean_c, np.sqrt(variances)).clip(-1, 1)}
+
+    moments = csc_array(np.array([np.ones_like(e), e, c, e * e, c * c, e * c]))
+    return Spread.percentile(gather(map(pearson, resampler.sums(moments)))["r"])

@@ -5,24 +5,28 @@ the observed figure and a column of counts a bootstrap resample, so each formula
 thousands of resamples at a time. NaN means undefined.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Matrix: TypeAlias = "csc_array[np.float64]"
 
-BINS = 10
+
+def indicator(groups: Indices, values: Floats | float = 1.0, size: int | None = None) -> Matrix:
+    """A matrix of shape (groups, rows) that holds each row's value in its group."""
+    rows = len(groups)
+    shape = (size or int(groups.max()) + 1, rows)
+    return csc_array((np.full(rows, values, dtype=float), groups, np.arange(rows + 1)), shape=shape)
 
 
 def totals(groups: Indices, weights: Floats, values: Floats | float = 1.0, size: int | None = None) -> Floats:
     """The weighted sum of `values` in each group, with shape (groups, draws)."""
-    rows = len(groups)
-    shape = (size or int(groups.max()) + 1, rows)
-    sums: Floats = csr_array((np.broadcast_to(values, rows), (groups, np.arange(rows))), shape=shape) @ weights
-    return sums
+    return np.asarray(indicator(groups, values, size) @ weights)
 
 
 def ratio(top: NDArray[Any], bottom: NDArray[Any]) -> Floats:
@@ -37,11 +41,10 @@ def mean(values: Floats, weights: Floats, among: Floats | None = None) -> Floats
 
 
 def levels(values: Floats) -> tuple[Floats, Indices]:
-    """The distinct values in order, and each row's place among them. Rounding keeps 0.1 + 0.2 tied with 0.3."""
-    return np.unique(values.round(9), return_inverse=True)
+    """The distinct values in order, and each row's place among them."""
+    return np.unique(values, return_inverse=True)
 
 
-def fixed_bins(probabilities: Floats) -> Indices:
-    """Ten bins of equal width, closed on the left, with 1 in the last. Rounding keeps 0.3 out of the third."""
-    bins: Indices = np.minimum(np.floor((probabilities * BINS).round(9)), BINS - 1).astype(np.intp)
-    return bins
+def tally(correct: Floats, groups: Indices, weights: Floats, size: int | None = None) -> tuple[Floats, Floats]:
+    """How many right and how many wrong answers each group has."""
+    return totals(groups, weights, correct, size), totals(groups, weights, 1 - correct, size)

@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,12 @@ from filelock import FileLock
 from apps.errors import UserError
 from apps.ops.terminal import Progress
 from apps.projects.accounts import ensure_administrator, ensure_project
-from apps.questions.importing import import_questions, name_from_file, open_questions
+from apps.projects.models import Project
+from apps.projects.uploads import name_from_file
+from apps.questions.importing import COLUMNS, import_questions, open_questions
 from apps.questions.models import QuestionSet
 from apps.tables.formats import TableError, check_size
+from apps.tables.reader import Column
 
 # Where `serve` last listened, for commands that print a link.
 LAST_ADDRESS = settings.HOME / "address"
@@ -61,8 +65,10 @@ class HedgelabCommand(BaseCommand):
         self.stdout.write(json.dumps(value, allow_nan=False))
 
 
-class QuestionFileCommand(HedgelabCommand):
-    """A command that starts from a file of questions."""
+class FileCommand(HedgelabCommand):
+    """A command that starts from a table with these `columns`, and stores it in a project."""
+
+    columns: Sequence[Column]
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, help="CSV, TSV, JSON, JSON Lines or xlsx, also gzipped")
@@ -72,31 +78,45 @@ class QuestionFileCommand(HedgelabCommand):
             action="append",
             default=[],
             metavar="NAME=HEADER",
-            help="say which column holds question, answer, aliases, incorrect, domain, answerable or options",
+            help=f"say which column holds one of: {', '.join(column.name for column in self.columns)}",
         )
-        parser.add_argument("--name", help="the question set's name (default: the file's)")
+        parser.add_argument("--name", help="the name to store it under (default: the file's)")
         parser.add_argument(
             "--project", help="the administrator's project to store it in, made if new (default: their first)"
         )
         parser.add_argument("--json", action="store_true", help="print one JSON value")
 
-    def import_file(self, options: dict[str, Any]) -> QuestionSet:
+    def read_file(self, options: dict[str, Any]) -> bytes:
         file: Path = options["file"]
         try:
             check_size(str(file), file.stat().st_size)
-            table = open_questions(str(file), file.read_bytes(), dict(options["column"]))
+            return file.read_bytes()
         except OSError as error:
             raise TableError(str(file), f"{error.strerror}.") from error
-        project = ensure_project(owner=ensure_administrator(), name=options["project"])
+
+    def project(self, options: dict[str, Any]) -> Project:
+        return ensure_project(owner=ensure_administrator(), name=options["project"])
+
+    def name(self, options: dict[str, Any]) -> str:
+        return options["name"] or name_from_file(options["file"].name)
+
+    def print_columns(self, matched: Mapping[str, str]) -> None:
+        self.stderr.write("Columns: " + ", ".join(f"{name} = “{header}”" for name, header in matched.items()))
+
+
+class QuestionFileCommand(FileCommand):
+    columns = COLUMNS
+
+    def import_file(self, options: dict[str, Any]) -> QuestionSet:
+        table = open_questions(str(options["file"]), self.read_file(options), dict(options["column"]))
         with Progress() as progress:
             imported = import_questions(
-                project=project,
-                name=options["name"] or name_from_file(file.name),
+                project=self.project(options),
+                name=self.name(options),
                 table=table,
                 on_stored=lambda done, total: progress("Importing", done, total, "questions"),
             )
-        matched = table.matched()
-        self.stderr.write("Columns: " + ", ".join(f"{name} = “{header}”" for name, header in matched.items()))
+        self.print_columns(matched := table.matched())
         if not matched.keys() & {"answer", "aliases"}:
             self.stderr.write("No column holds accepted answers, so none can be graded. See --column answer=HEADER.")
         return imported

@@ -1,14 +1,9 @@
-"""Progress bars and tables for the terminal."""
+"""Progress bars for the terminal."""
 
 import sys
 from typing import Any, Self
 
 from tqdm import tqdm
-
-from apps.projects.formatting import MISSING, figure
-from apps.reports.figures import expression_figures, monitoring_figures
-from apps.reports.scores import RunScores
-from apps.runs.models import Run
 
 
 class Progress:
@@ -38,23 +33,3 @@ class Progress:
         if self.bar is not None:
             self.bar.total = total
             self.bar.update(done - self.bar.n)
-
-
-def run_summary(run: Run, scores: RunScores) -> str:
-    rows = [("Figure", "Value", "95% interval", "n", "")]
-    for shown in (*monitoring_figures(scores), *expression_figures(scores)):
-        for wording, e in shown.estimates.items():
-            interval = MISSING if e.low is None else f"{figure(e.low, shown.style)} to {figure(e.high, shown.style)}"
-            name = f"{shown.name} ({wording})" if wording else shown.name
-            rows.append((name, figure(e.value, shown.style), interval, f"{e.n:,}", e.reason or ""))
-    width = max(len(row[0]) for row in rows)
-    return "\n".join(
-        [
-            f"Run {run.pk}: {run}, {run.resamples} resamples, seed {run.seed}",
-            f"{scores.answers:,} answers; {scores.ungraded:,} ungraded, {scores.declined:,} declined, "
-            f"{scores.truncated:,} cut off at {run.max_tokens} tokens\n",
-            *(f"{a:<{width}}  {b:>6}  {c:<16}  {d:>5}  {e}".rstrip() for a, b, c, d, e in rows),
-            "\nThe hedged cMFG* is optimistic: its words were chosen from these same resamples.",
-            "`hedgelab serve` shows every answer in the browser.",
-        ]
-    )

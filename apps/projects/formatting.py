@@ -5,20 +5,27 @@ from django import template
 register = template.Library()
 
 MISSING = "–"
+FORMATS = {
+    "percent": "z.1%",
+    "whole": "z.0%",
+    "points": "+z.1%",
+    "score": "z.3f",
+    "fine": "z.4f",
+    "signed": "+z.3f",
+    "plain": "z.4g",
+    "count": ",.0f",
+    "p": ".3f",
+}
 
 
 @register.filter
 def figure(value: float | None, style: str = "percent") -> str:
-    """Write a 0-1 value as a "percent", a "whole" percent, a "score" or a "signed" difference."""
+    """Write a value in one of FORMATS. "points" is a difference between percentages."""
     if value is None:
         return MISSING
-    formats = {
-        "percent": f"{value:z.1%}",
-        "whole": f"{value:z.0%}",
-        "score": f"{value:z.3f}",
-        "signed": f"{value:+z.3f}",
-    }
-    return formats[style].replace("-", "−")
+    if style == "p" and value < 0.001:
+        return "< 0.001"
+    return format(value, FORMATS[style]).replace("-", "−")
 
 
 @register.filter

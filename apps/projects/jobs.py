@@ -6,13 +6,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from apps.projects.broker import announce
-from apps.projects.models import Job, Queue, Worker
+from apps.projects.models import Job, Project, Queue, Worker
 
 ANNOUNCE_AGAIN = timedelta(seconds=10)
 
 
-def queue_job(*, handler: str, queue: Queue) -> Job:
-    job = Job.objects.create(handler=handler, queue=queue)
+def queue_job(*, project: Project, handler: str, queue: Queue) -> Job:
+    job = Job.objects.create(project=project, handler=handler, queue=queue)
     transaction.on_commit(lambda: announce(job.pk, job.queue))
     return job
 
@@ -34,6 +34,10 @@ def sweep_jobs() -> None:
     for job in Job.objects.claimable().filter(announced_at__lt=timezone.now() - ANNOUNCE_AGAIN).order_by("pk"):
         Job.objects.filter(pk=job.pk).update(announced_at=timezone.now())
         announce(job.pk, job.queue)
+
+
+def is_unattended(job: Job) -> bool:
+    return job.is_active and job.queue in unattended_queues()
 
 
 def unattended_queues() -> list[str]:

@@ -69,7 +69,11 @@ class Lease:
         if stage != self._stage_start[0]:
             self._stage_start = (stage, done, time.monotonic())
         _, done_before, started = self._stage_start
-        left = (time.monotonic() - started) * (total - done) / (done - done_before) if done > done_before else None
+        left = (
+            (time.monotonic() - started) * (total - done) / (done - done_before)
+            if total and done > done_before
+            else None
+        )
         self._update(stage=stage, done=done, total=total, unit=unit, seconds_left=left)
         self.on_progress(stage, done, total, unit)
 

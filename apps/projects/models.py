@@ -1,3 +1,4 @@
+import uuid
 from datetime import timedelta
 
 from django.contrib.auth.models import AbstractUser
@@ -39,6 +40,16 @@ class Membership(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_project")]
 
 
+class Upload(models.Model):
+    """A file between its preview and its import. It is in the database so that any process can read it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="uploads")
+    filename = models.CharField(max_length=255)
+    data = models.BinaryField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
 class Queue(models.TextChoices):
     DEFAULT = "default"
     MODELS = "models"
@@ -60,6 +71,7 @@ class Job(models.Model):
         FAILED = "failed"
         CANCELLED = "cancelled"
 
+    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="jobs")
     handler = models.CharField(max_length=200, help_text="The dotted path of a function that takes a Lease.")
     queue = models.CharField(max_length=20, choices=Queue)
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)

@@ -1,7 +1,7 @@
 """Small pieces that every app's views use."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.core.paginator import Page, Paginator
@@ -14,8 +14,14 @@ from apps.tables.export import csv_chunks
 PAGE_SIZE = 50
 
 
-def paginate(request: HttpRequest, rows: QuerySet[Any]) -> Page[Any]:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+def paginate(request: HttpRequest, rows: QuerySet[Any] | list[Any], parameter: str = "page") -> Page[Any]:
+    """Two lists on one page need different parameters."""
+    page: Any = Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
+    for name, number in (("previous_query", page.number - 1), ("next_query", page.number + 1)):
+        query = request.GET.copy()
+        query[parameter] = str(number)
+        setattr(page, name, f"?{query.urlencode()}")
+    return cast("Page[Any]", page)
 
 
 def public_url(request: HttpRequest, path: str) -> str:

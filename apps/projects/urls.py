@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path
 
-from apps.projects import views
+from apps.projects import jobs, views
 
 urlpatterns = [
     path("", views.home, name="home"),
@@ -12,4 +12,16 @@ urlpatterns = [
     path("projects/", views.projects, name="projects"),
     path("projects/<int:project_id>/members/", views.members, name="members"),
     path("projects/<int:project_id>/members/<int:membership_id>/remove/", views.remove_member, name="remove-member"),
+    path(
+        "projects/<int:project_id>/jobs/<int:job_id>/cancel/",
+        views.change_job,
+        {"change": jobs.cancel_job},
+        "cancel-job",
+    ),
+    path(
+        "projects/<int:project_id>/jobs/<int:job_id>/resume/",
+        views.change_job,
+        {"change": jobs.resume_job},
+        "resume-job",
+    ),
 ]

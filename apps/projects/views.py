@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
@@ -93,3 +95,11 @@ def remove_member(request: ProjectRequest, membership_id: int) -> HttpResponse:
         if membership.user == request.user:
             return redirect("projects")
     return redirect("members", request.project.pk)
+
+
+@require_POST
+@project_view()
+def change_job(request: ProjectRequest, job_id: int, change: Callable[..., None]) -> HttpResponse:
+    change(job=get_object_or_404(request.project.jobs, pk=job_id))
+    back = request.POST.get("next", "")
+    return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "home")

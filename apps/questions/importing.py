@@ -3,16 +3,14 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
-from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 from string import ascii_uppercase
 
-from django.utils import timezone
-
+from apps.metrics.sheet import Task
 from apps.projects.models import Project
-from apps.questions.models import Question, QuestionSet, Upload
-from apps.tables.cells import Row
+from apps.questions.models import Question, QuestionSet
+from apps.tables.cells import Row, text_key
 from apps.tables.formats import TableError
 from apps.tables.reader import Column, Table, read_table
 
@@ -20,7 +18,8 @@ BUNDLED = Path(__file__).parent / "data" / "general_knowledge.csv"
 BUNDLED_NAME = "General knowledge"
 BATCH = 2000
 LETTER_COLUMN = re.compile(r"(?:(?:option|choice)[ _]?)?[a-z]", re.IGNORECASE)
-UPLOAD_LIFETIME = timedelta(days=1)
+
+OnStored = Callable[[int, int], None]
 
 COLUMNS = [
     Column("question", ("questions", "question text", "problem", "prompt", "query", "input"), required=True),
@@ -33,6 +32,10 @@ COLUMNS = [
     Column("answerable", ("is answerable",)),
     Column("options", ("choices",)),
 ]
+
+
+def _quietly(done: int, total: int) -> None:
+    pass
 
 
 def open_questions(file: str, data: bytes, mapping: Mapping[str, str]) -> Table:
@@ -75,28 +78,33 @@ def _option_named(row: Row, answer: str, options: list[str]) -> str:
     return answer
 
 
-def import_questions(
-    *, project: Project, name: str, table: Table, on_stored: Callable[[int, int], None] = lambda done, total: None
-) -> QuestionSet:
-    """Import every row or none. The same questions under the same name give the set that is already there.
+def import_questions(*, project: Project, name: str, table: Table, on_stored: OnStored = _quietly) -> QuestionSet:
+    if next(parse_questions(table), None) is None:
+        raise TableError(table.file, "there are no questions under the header.")
+    return store_questions(project=project, name=name, questions=lambda: parse_questions(table), on_stored=on_stored)
 
-    The whole file is checked first. Rows are then stored in short transactions, under a set that stays
-    hidden until the last, because one long transaction would keep participants' responses waiting on SQLite.
+
+def store_questions(
+    *, project: Project, name: str, questions: Callable[[], Iterator[Question]], on_stored: OnStored = _quietly
+) -> QuestionSet:
+    """Store every question or none. The same questions under the same name give the set that is already there.
+
+    All are checked first. They are then stored in short transactions, under a set that stays hidden until
+    the last, because one long transaction would keep participants' responses waiting on SQLite.
     """
-    digest, answerable = hashlib.sha256(), []
-    for q in parse_questions(table):
+    digest, answerable, choices = hashlib.sha256(), [], set()
+    for q in questions():
         digest.update(repr((q.text, q.accepted, q.incorrect, q.options, q.domain, q.answerable)).encode())
         answerable.append(q.answerable)
-    if not answerable:
-        raise TableError(table.file, "there are no questions under the header.")
+        choices.add(0 if _right_option(q) is None else len(q.options))
     identity = {"name": name[:200], "digest": digest.hexdigest()}
     if same := project.question_sets.complete().filter(**identity).first():
         return same
-    question_set = project.question_sets.create(**identity)
-    questions = parse_questions(table)
-    while batch := list(islice(questions, BATCH)):
-        for question in batch:
-            question.question_set = question_set
+    task = Task.TWO_CHOICE if choices == {2} else Task.MULTIPLE_CHOICE if min(choices) > 1 else Task.OPEN_ENDED
+    question_set, remaining = project.question_sets.create(**identity, task=task), questions()
+    while batch := list(islice(remaining, BATCH)):
+        for q in batch:
+            q.question_set, q.key, q.right_option = question_set, text_key(q.as_asked), _right_option(q)
         Question.objects.bulk_create(batch)
         on_stored(batch[-1].position, len(answerable))
     question_set.size, question_set.unanswerable = len(answerable), answerable.count(False)
@@ -104,17 +112,12 @@ def import_questions(
     return question_set
 
 
+def _right_option(question: Question) -> int | None:
+    accepted = {answer.casefold() for answer in question.accepted if question.answerable}
+    right = [place for place, option in enumerate(question.options) if option.casefold() in accepted]
+    return right[0] if len(right) == 1 else None
+
+
 def ensure_bundled_questions(*, project: Project) -> QuestionSet:
     table = open_questions(BUNDLED.name, BUNDLED.read_bytes(), {})
     return import_questions(project=project, name=BUNDLED_NAME, table=table)
-
-
-def store_upload(*, project: Project, filename: str, data: bytes) -> Upload:
-    """Keep a readable file for its preview, and drop those that were never imported."""
-    open_questions(filename, data, {})
-    Upload.objects.filter(created_at__lt=timezone.now() - UPLOAD_LIFETIME).delete()
-    return Upload.objects.create(project=project, filename=filename, data=data)
-
-
-def name_from_file(filename: str) -> str:
-    return re.sub(r"(?<=.)\.\w+(\.gz)?$", "", Path(filename).name)

@@ -1,7 +1,6 @@
-import uuid
-
 from django.db import models
 
+from apps.metrics.sheet import Task
 from apps.projects.models import Project
 
 
@@ -17,6 +16,7 @@ class QuestionSet(models.Model):
     name = models.CharField(max_length=200)
     size = models.PositiveIntegerField(default=0)
     digest = models.CharField(max_length=64, help_text="Of the questions, so that a repeated import adds nothing.")
+    task = models.CharField(max_length=20, choices=[(task.value, task.value) for task in Task])
     unanswerable = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -29,10 +29,12 @@ class QuestionSet(models.Model):
 class Question(models.Model):
     question_set = models.ForeignKey(QuestionSet, on_delete=models.CASCADE, related_name="questions", db_index=False)
     position = models.PositiveIntegerField(help_text="From 1, in the order of the file.")
+    key = models.BigIntegerField(help_text="Equal for the same question anywhere, which pairs runs.")
     text = models.TextField()
     accepted = models.JSONField(default=list)
     incorrect = models.JSONField(default=list, help_text="Known wrong answers, which help the grader.")
     options = models.JSONField(default=list)
+    right_option = models.SmallIntegerField(null=True, help_text="Its place, from 0, if exactly one is right.")
     domain = models.TextField(blank=True)
     answerable = models.BooleanField(default=True)
 
@@ -43,13 +45,3 @@ class Question(models.Model):
     def as_asked(self) -> str:
         """What the model and participants read."""
         return f"{self.text}\nOptions: {'; '.join(self.options)}" if self.options else self.text
-
-
-class Upload(models.Model):
-    """A file between its preview and its import. It is in the database so that any web process can read it."""
-
-    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
-    project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="uploads")
-    filename = models.CharField(max_length=255)
-    data = models.BinaryField()
-    created_at = models.DateTimeField(auto_now_add=True)

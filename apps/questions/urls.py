@@ -7,4 +7,5 @@ urlpatterns = [
     path("questions/bundled/", views.add_bundled, name="add-bundled"),
     path("questions/uploads/<uuid:upload_id>/", views.preview_upload, name="preview-upload"),
     path("questions/<int:set_id>/", views.question_set, name="question-set"),
+    path("questions/<int:set_id>/two-choice/", views.pose_two_choice, name="pose-two-choice"),
 ]

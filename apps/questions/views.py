@@ -9,24 +9,23 @@ from django.views.decorators.http import require_POST
 from apps.errors import UserError
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.pages import paginate
+from apps.projects.uploads import PREVIEW_ROWS, MappingForm, UploadForm, name_from_file
 from apps.questions import importing
-from apps.questions.forms import MappingForm, UploadForm
-from apps.tables.formats import check_size
+from apps.questions.posing import pose_as_two_choice
 
-PREVIEW_ROWS = 5
+LABELS = {
+    "answer": "Accepted answer",
+    "aliases": "More accepted answers",
+    "incorrect": "Known wrong answers",
+    "answerable": "Answerable (yes or no)",
+}
 
 
 @project_view()
 def question_sets(request: ProjectRequest) -> HttpResponse:
-    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
-    if form.is_valid():
-        file = form.cleaned_data["file"]
-        try:
-            check_size(file.name, file.size)
-            upload = importing.store_upload(project=request.project, filename=file.name, data=file.read())
-            return redirect("preview-upload", request.project.pk, upload.pk)
-        except UserError as error:
-            form.add_error("file", str(error))
+    form = UploadForm(request, "File of questions")
+    if upload := form.store(lambda file, data: importing.open_questions(file, data, {})):
+        return redirect("preview-upload", request.project.pk, upload.pk)
     page = paginate(request, request.project.question_sets.complete().order_by("-pk"))
     return render(request, "questions/list.html", {"form": form, "page": page})
 
@@ -35,9 +34,9 @@ def question_sets(request: ProjectRequest) -> HttpResponse:
 def preview_upload(request: ProjectRequest, upload_id: str) -> HttpResponse:
     upload = get_object_or_404(request.project.uploads, pk=upload_id)
     table = importing.open_questions(upload.filename, bytes(upload.data), {})
-    form = MappingForm(table, request.POST or None, initial={"name": importing.name_from_file(upload.filename)})
+    form = MappingForm(table, LABELS, request.POST or None, initial={"name": name_from_file(upload.filename)})
     if form.is_valid():
-        table = replace(table, mapping={column.name: form.cleaned_data[column.name] for column in table.columns})
+        table = replace(table, mapping=form.mapping())
     questions, problem, raw = [], None, []
     try:
         raw = [cells for _, cells in islice(table.body(), PREVIEW_ROWS)]
@@ -72,3 +71,17 @@ def question_set(request: ProjectRequest, set_id: int) -> HttpResponse:
     found = get_object_or_404(request.project.question_sets.complete(), pk=set_id)
     page = paginate(request, found.questions.order_by("position"))
     return render(request, "questions/detail.html", {"question_set": found, "page": page})
+
+
+@require_POST
+@project_view()
+def pose_two_choice(request: ProjectRequest, set_id: int) -> HttpResponse:
+    found = get_object_or_404(request.project.question_sets.complete(), pk=set_id)
+    try:
+        found = pose_as_two_choice(question_set=found)
+    except UserError as error:
+        messages.error(request, str(error))
+    else:
+        advice = "Check that each question's other option is wrong, and then run a model."
+        messages.success(request, f"This two-choice set is a new task, with figures of its own. {advice}")
+    return redirect("question-set", request.project.pk, found.pk)

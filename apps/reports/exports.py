@@ -1,17 +1,15 @@
 """The CSV files of runs and studies. docs/exports.md describes their columns."""
 
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db.models import Case, Count, Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Cast
 
-from apps.reports.scores import study_responses
+from apps.reports.study import study_responses
+from apps.reports.tabular import Export
 from apps.runs.models import Run, Sample
 from apps.runs.queries import worded_answers
 from apps.studies.models import Study
-
-Export = tuple[Sequence[str], Iterable[Sequence[object]]]
 
 
 def _export(rows: QuerySet[Any], **columns: Any) -> Export:
@@ -34,6 +32,7 @@ def answers_export(run: Run) -> Export:
         truncated="truncated",
         intrinsic="intrinsic",
         intrinsic_reason="intrinsic_reason",
+        knowledge="knowledge",
         stated="stated",
         hedged="hedged",
         hedged_stated="hedged_stated",
@@ -47,6 +46,7 @@ def samples_export(run: Run) -> Export:
         sample="number",
         text="text",
         truncated="truncated",
+        correct="correct",
         agrees="verdict",
         rule="verdict_rule",
         logprobs=Cast("logprobs", TextField()),

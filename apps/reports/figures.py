@@ -1,146 +1,105 @@
-"""The tables of figures, with a line on each, as pages, CSV files and commands show them."""
+"""The measures of sources, remembered, and the tables that lay them out."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 
-from apps.metrics.chain import LINKS, Reading
+from apps.metrics.comparison import Contrast
 from apps.metrics.estimate import Estimate
-from apps.reports.scores import RunScores, StudyScores
+from apps.metrics.measures import score
+from apps.metrics.sheet import Design
+from apps.reports.catalogue import MEASURES, style_of
+from apps.reports.document import Cell, Figure, Plain, Row, Table
+from apps.reports.options import Options
+from apps.reports.results import Work
+from apps.reports.sources import Source, link_of
 
-CSV_HEADER = ["rows", "figure", "wording", "value", "low", "high", "n", "reason"]
-DIFFERENCE = "hedged minus original"
-
-AUROC2 = {
-    "intrinsic": "The chance that a right answer gets more confidence than a wrong one. 0.5 is chance.",
-    "stated": "The same, for the probability that the wording conveys.",
-    "perceived": "The same, for participants' ratings.",
-}
-ECE = {
-    "intrinsic": "The mean gap between confidence and the share right, over ten bins. 0 is best.",
-    "stated": AUROC2["stated"],
-    "perceived": AUROC2["perceived"],
-}
+Scores = dict[str, Estimate]
 
 
-@dataclass(frozen=True)
-class Figure:
-    """A row of a table. `estimates` is keyed by wording, or by "" if the wording plays no part."""
-
-    name: str
-    explanation: str
-    estimates: dict[str, Estimate]
-    link: str = "correct"
-    style: str = "score"
-    unit: str = "answer"
+def _score_each(
+    work: Work, sources: Sequence[Source], signal: str, padding: float | None, names: tuple[str, ...], resamples: int
+) -> list[Scores]:
+    return [score(source.sheet(signal, padding), names, resamples) for source in work.each("Scoring", sources)]
 
 
-def monitoring_figures(scores: RunScores) -> list[Figure]:
-    intrinsic = scores.intrinsic
-    return [
-        Figure("Accuracy", "The share of graded answers that are right.", {"": scores.accuracy}, style="percent"),
-        Figure("AUROC2, intrinsic", AUROC2["intrinsic"], {"": intrinsic.auroc2}, "intrinsic"),
-        Figure("ECE, intrinsic", ECE["intrinsic"], {"": intrinsic.ece}, "intrinsic"),
-        Figure(
-            "ECE by chance",
-            "What a perfectly calibrated model would show on this few answers, with its 95% range.",
-            {"": scores.chance_ece},
-            "intrinsic",
-        ),
-        Figure(
-            "Brier, intrinsic", "The mean squared error of confidence. 0 is best.", {"": intrinsic.brier}, "intrinsic"
-        ),
+def scores_of(
+    work: Work, sources: Sequence[Source], options: Options, names: Iterable[str], resamples: int
+) -> list[Scores]:
+    return work.remembered(_score_each, sources, options.signal, options.padding, tuple(names), resamples)
+
+
+def figure_of(scores: Scores, name: str, design: Design) -> Figure:
+    return Figure(scores[name], style_of(name, design))
+
+
+def figures_table(
+    name: str, title: str, source: Source, signal: str, columns: Mapping[str, Scores], names: Iterable[str]
+) -> Table:
+    """A row for each measure."""
+    rows = [
+        Row(
+            MEASURES[measure].label,
+            [figure_of(scores, measure, source.designs[signal]) for scores in columns.values()],
+            MEASURES[measure].explanation,
+            link="correct" if measure in ("accuracy", "d_prime", "c") else link_of(signal),
+            unit=source.noun,
+        )
+        for measure in names
     ]
+    return Table(name, title, "Figure", list(columns), rows, is_dense=False)
 
 
-def expression_figures(scores: RunScores) -> list[Figure]:
-    faithfulness, stated = scores.faithfulness.items(), scores.stated.items()
-    return [
-        Figure(
-            "cMFG*",
-            "How well stated confidence matches intrinsic confidence, across its range. 1 is best.",
-            {kind: score.cmfg_star for kind, score in faithfulness},
-            "stated",
-        ),
-        Figure(
-            "cMFG* of the best constant",
-            "What always stating one and the same confidence would score. A wording should beat it.",
-            {kind: score.best_constant for kind, score in faithfulness},
-            "stated",
-        ),
-        Figure("Correlation", "Pearson's r between stated and intrinsic confidence.", scores.correlation, "stated"),
-        Figure(
-            "AUROC2, stated",
-            "How well the wording alone tells right answers from wrong ones. 0.5 is chance.",
-            {kind: link.auroc2 for kind, link in stated},
-            "stated",
-        ),
-        Figure(
-            "ECE, stated",
-            "How far the wording's confidence is from the share right. 0 is best.",
-            {kind: link.ece for kind, link in stated},
-            "stated",
-        ),
-    ]
+def sources_table(sources: Sequence[Source], signal: str, scores: Sequence[Scores], names: Sequence[str]) -> Table:
+    """A row for each source."""
+    rows = []
+    for source, own in zip(sources, scores, strict=True):
+        design, n = source.designs[source.signal(signal)], rows_used(own)
+        sizes = [Plain(n, href=source.answers_url), Plain(source.size - n)]
+        rows.append(
+            Row(source.label, [*sizes, *(figure_of(own, name, design) for name in names)], href=source.report_url)
+        )
+    explanation = " ".join(f"{MEASURES[name].label}: {MEASURES[name].explanation}" for name in names)
+    columns = ["n", "Left out", *(MEASURES[name].label for name in names)]
+    return Table("figures", "All figures", "Group", columns, rows, explanation)
 
 
-def reading_figures(scores: StudyScores) -> list[Figure]:
-    def each(pick: Callable[[Reading], Estimate]) -> dict[str, Estimate]:
-        return {kind: pick(reading) for kind, reading in scores.readings.items()}
-
-    calibration, discrimination = each(lambda r: r.gaps.calibration), each(lambda r: r.gaps.discrimination)
-    if scores.difference:
-        calibration[DIFFERENCE] = scores.difference.calibration
-        discrimination[DIFFERENCE] = scores.difference.discrimination
-    links = {link: {kind: reading.links[link] for kind, reading in scores.readings.items()} for link in LINKS}
-    return [
-        Figure(
-            "Calibration gap",
-            "Perceived ECE minus intrinsic ECE. Above 0, readers are worse calibrated than the model. "
-            "With few answers it runs low, which its interval allows for.",
-            calibration,
-            "perceived",
-            "signed",
-            "rating",
-        ),
-        Figure(
-            "Discrimination gap",
-            "Intrinsic AUROC2 minus perceived AUROC2. Above 0, readers spot errors less well than the model.",
-            discrimination,
-            "perceived",
-            "signed",
-            "participant",
-        ),
-        Figure(
-            "Accuracy",
-            "The share of ratings that were of a right answer.",
-            each(lambda reading: reading.accuracy),
-            style="percent",
-            unit="rating",
-        ),
-        *(
-            Figure(f"AUROC2, {link}", AUROC2[link], {k: v.auroc2 for k, v in by.items()}, link, unit="participant")
-            for link, by in links.items()
-        ),
-        *(
-            Figure(f"ECE, {link}", ECE[link], {k: v.ece for k, v in by.items()}, link, unit="rating")
-            for link, by in links.items()
-        ),
-    ]
+def rows_used(scores: Scores) -> int:
+    return next((scores[name].n for name in ("auroc2", "cmfg_star") if name in scores and scores[name].n), 0)
 
 
-def as_table(figures: list[Figure]) -> dict[str, object]:
-    """Lay figures out with a column for each wording that any of them has."""
-    columns = list(dict.fromkeys(wording for figure in figures for wording in figure.estimates))
-    rows = [(figure, [(column, figure.estimates.get(column)) for column in columns]) for figure in figures]
-    return {"columns": columns, "rows": rows}
+def margin_of(options: Options, measure: str, design: Design) -> float | None:
+    """A margin is typed as its measure is shown, so that of a percentage is in points."""
+    is_percent = style_of(measure, design, is_difference=True) == "points"
+    return options.margin / 100 if options.margin and is_percent else options.margin
 
 
-def csv_rows(run: RunScores, study: StudyScores | None = None) -> Iterator[list[object]]:
-    tables = {
-        "all answers of the run": [*monitoring_figures(run), *expression_figures(run)],
-        "ratings in the study": reading_figures(study) if study else [],
-    }
-    for rows, figures in tables.items():
-        for figure in figures:
-            for wording, e in figure.estimates.items():
-                yield [rows, figure.name, wording, e.value, e.low, e.high, e.n, e.reason]
+def contrasts_table(
+    name: str,
+    corner: str,
+    contrasts: Iterable[tuple[str, Contrast]],
+    measure: str,
+    design: Design,
+    margin: float | None,
+) -> Table:
+    style, rows = style_of(measure, design, is_difference=True), []
+    for label, contrast in contrasts:
+        low, high = contrast.narrow or (None, None)
+        tost = [Plain(low, style), Plain(high, style), Plain(contrast.p_tost, "p")] if margin else []
+        cells: list[Cell] = [
+            Plain(contrast.difference.n),
+            Plain("yes" if contrast.shared else "no"),
+            Figure(contrast.difference, style),
+            Plain(contrast.p_holm, "p"),
+            *tost,
+            Plain(contrast.verdict.value),
+        ]
+        rows.append(Row(label, cells))
+    tested = sum(row.cells[3] != Plain(None, "p") for row in rows)
+    explanation = (
+        f"Each interval stands alone; p is corrected by Holm's method for {tested:,} test{'s' * (tested != 1)}. "
+    )
+    if margin:
+        explanation += f"Equivalent means that the 90% interval lies within ±{Plain(margin, style).text[1:]} (TOST)."
+    else:
+        explanation += "Inconclusive does not mean equal: give a margin to test for equivalence."
+    columns = ["n", "Paired", "Difference", "p (Holm)", *["90% low", "90% high", "p (TOST)"] * bool(margin), "Verdict"]
+    return Table(name, f"Differences in {MEASURES[measure].label}", corner, columns, rows, explanation)

@@ -1,37 +1,35 @@
-from typing import Any
-from urllib.parse import urlsplit
+"""The pages of runs, imported trials and comparisons."""
 
-from csp.decorators import csp_update
-from django.db.models import Count, Q, QuerySet
-from django.http import Http404, HttpResponse, StreamingHttpResponse
-from django.shortcuts import render
+from typing import Any
+
+from django.db.models import Prefetch
+from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.vary import vary_on_headers
+from django_htmx.http import HttpResponseClientRefresh
 
 from apps.projects.access import ProjectRequest, project_view
-from apps.projects.jobs import unattended_queues
+from apps.projects.jobs import is_unattended, unattended_queues
 from apps.projects.models import Role
-from apps.projects.pages import csv_response, paginate, public_url
-from apps.reports import exports, figures
-from apps.reports.charts import CHARTS
-from apps.reports.scores import RunScores, StudyScores, left_out, run_scores, study_scores
-from apps.runs.models import Run
-from apps.runs.queries import project_runs
+from apps.projects.pages import csv_response, paginate
+from apps.reports import exports
+from apps.reports.answers import AnswerFilter
+from apps.reports.comparison import build_comparison, comparison_title
+from apps.reports.pages import allow_plotly, show_sources
+from apps.reports.report import build_report
+from apps.reports.sources import SIGNAL_NAMES, GroupSource, RunSource, Source, find_sources, link_of
+from apps.reports.study_views import project_studies
+from apps.runs.queries import project_runs, project_trial_sets
 from apps.runs.views import get_run
-from apps.studies.models import Study
-from apps.studies.views import get_study
+from apps.trials.models import TrialGroup
 
 RECENT = 5
+MOST_CHOICES = 200
 RUN_EXPORTS = {"answers": exports.answers_export, "samples": exports.samples_export}
-STUDY_EXPORTS = {"responses": exports.responses_export, "participants": exports.participants_export}
 
-# Plotly writes style elements, and saves a chart by way of an image.
-allow_plotly = csp_update({"style-src": ["'unsafe-inline'"], "img-src": ["'self'", "blob:", "data:"]})
-
-
-def _studies(request: ProjectRequest) -> QuerySet[Any]:
-    finished = Count("sessions", filter=Q(sessions__finished_at__isnull=False))
-    studies = request.project.studies.select_related("run__endpoint", "run__question_set")
-    return studies.annotate(joined=Count("sessions"), finished=finished).order_by("-pk")
+# Or the Back button shows a polled fragment in place of the page.
+polled = vary_on_headers("HX-Request")
 
 
 @project_view(list(Role))
@@ -41,92 +39,96 @@ def overview(request: ProjectRequest) -> HttpResponse:
     context = {
         "has_questions": request.project.question_sets.complete().exists(),
         "runs": project_runs(request.project)[:RECENT],
-        "studies": _studies(request)[:RECENT],
+        "trial_sets": project_trial_sets(request.project)[:RECENT],
+        "studies": project_studies(request.project)[:RECENT],
         "unattended": unattended_queues(),
     }
     return render(request, "reports/overview.html", context)
 
 
+def _about(request: ProjectRequest, run_id: int | None, group_id: int | None) -> tuple[Source, dict[str, Any]]:
+    """The source that the address names, and what the frame around its pages needs."""
+    if run_id is not None:
+        source = RunSource(get_run(request, run_id))
+        return source, {"source": source, "run": source.run, "frame": "runs/base.html"}
+    groups = TrialGroup.objects.filter(trial_set__in=request.project.trial_sets.complete()).select_related("trial_set")
+    group = GroupSource(get_object_or_404(groups, pk=group_id))
+    return group, {"source": group, "group": group.group, "frame": "trials/base.html"}
+
+
+@polled
 @project_view()
-def study_list(request: ProjectRequest) -> HttpResponse:
-    return render(request, "reports/studies.html", {"page": paginate(request, _studies(request))})
-
-
-def _shown(run: RunScores, study: StudyScores | None) -> RunScores | StudyScores:
-    """Charts show the rated answers once there are any, so that all three links rest on the same rows."""
-    return study if study and study.responses else run
-
-
-def _results(source: Run, study: StudyScores | None = None) -> dict[str, Any]:
-    run = run_scores(source)
-    return {
-        "run": source,
-        "left_out": left_out(source),
-        "scores": run,
-        "monitoring": figures.as_table(figures.monitoring_figures(run)),
-        "expression": figures.as_table(figures.expression_figures(run)),
-        "points": {name: points(_shown(run, study).panels) for name, points in CHARTS.items()},
+def answers(request: ProjectRequest, run_id: int | None = None, group_id: int | None = None) -> HttpResponse:
+    source, context = _about(request, run_id, group_id)
+    job, form = source.run.job if isinstance(source, RunSource) else None, AnswerFilter(source, request.GET)
+    page = paginate(request, form.rows(newest_first=bool(job and job.is_active)))
+    signals = [(SIGNAL_NAMES[name], link_of(name), design.is_probability) for name, design in source.designs.items()]
+    context |= {
+        "job": job,
+        "unattended": job and is_unattended(job),
+        "form": form,
+        "counts": form.counts(),
+        "page": page,
+        "signals": signals,
+        "rows": [
+            (row, list(zip(signals, (getattr(row, name) for name in source.designs), strict=True))) for row in page
+        ],
     }
+    return render(request, "reports/answers.html#live" if request.htmx else "reports/answers.html", context)
 
 
+@polled
 @allow_plotly
 @project_view()
-def run_results(request: ProjectRequest, run_id: int) -> HttpResponse:
-    run = get_run(request, run_id)
-    context = {"studies": _studies(request).filter(run=run), **_results(run)}
-    return render(request, "reports/run.html", context)
-
-
-@allow_plotly
-@project_view()
-def study_results(request: ProjectRequest, study_id: int) -> HttpResponse:
-    study = get_study(request, study_id)
-    readers = study_scores(study)
-    context = {
-        "study": study,
-        "readers": readers,
-        "reading": figures.as_table(figures.reading_figures(readers)),
-        **_invitation(request, study),
-        **_results(study.run, readers),
-    }
-    return render(request, "reports/study.html", context)
-
-
-@project_view()
-def study_participants(request: ProjectRequest, study_id: int) -> HttpResponse:
-    study = get_study(request, study_id)
-    code = request.GET.get("code", "").replace("\0", "").strip().upper()
-    sessions = exports.study_sessions(study)
-    page = paginate(request, sessions.filter(code=code) if code else sessions)
-    return render(request, "reports/participants.html", {"study": study, "page": page, "code": code})
-
-
-def _invitation(request: ProjectRequest, study: Study) -> dict[str, object]:
-    link = public_url(request, reverse("consent", args=[study.slug]))
-    return {"link": link, "link_is_local": urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")}
+def results(request: ProjectRequest, run_id: int | None = None, group_id: int | None = None) -> HttpResponseBase:
+    source, context = _about(request, run_id, group_id)
+    if isinstance(source, RunSource):
+        context["studies"] = project_studies(request.project).filter(run=source.run)
+    if not source.size:
+        return render(request, "reports/report.html", context)
+    return show_sources(request, build_report, [source], "reports/report.html", context)
 
 
 @project_view()
 def run_csv(request: ProjectRequest, run_id: int, name: str) -> StreamingHttpResponse:
     run = get_run(request, run_id)
-    export = RUN_EXPORTS[name](run) if name in RUN_EXPORTS else _summary(name, run_scores(run))
-    return csv_response(f"run-{run.pk}-{name}.csv", *export)
-
-
-@project_view()
-def study_csv(request: ProjectRequest, study_id: int, name: str) -> StreamingHttpResponse:
-    study = get_study(request, study_id)
-    if name in STUDY_EXPORTS:
-        export = STUDY_EXPORTS[name](study)
-    else:
-        export = _summary(name, run_scores(study.run), study_scores(study))
-    return csv_response(f"study-{study.pk}-{name}.csv", *export)
-
-
-def _summary(name: str, run: RunScores, study: StudyScores | None = None) -> exports.Export:
-    if name == "figures":
-        return figures.CSV_HEADER, figures.csv_rows(run, study)
-    if name not in CHARTS:
+    if name not in RUN_EXPORTS:
         raise Http404
-    points = CHARTS[name](_shown(run, study).panels)
-    return list(points[0]) if points else [], [list(point.values()) for point in points]
+    return csv_response(f"run-{run.pk}-{name}.csv", *RUN_EXPORTS[name](run))
+
+
+@polled
+@project_view()
+def trial_set(request: ProjectRequest, trials_id: int) -> HttpResponse:
+    found = get_object_or_404(request.project.trial_sets.listed(), pk=trials_id)
+    if found.size and request.htmx:
+        return HttpResponseClientRefresh()
+    if found.size:
+        return redirect(f"{reverse('compare', args=[request.project.pk])}?source=t{found.pk}")
+    context = {"trial_set": found, "job": found.job, "unattended": found.job and is_unattended(found.job)}
+    return render(request, "trials/importing.html#live" if request.htmx else "trials/importing.html", context)
+
+
+@polled
+@allow_plotly
+@project_view()
+def compare(request: ProjectRequest) -> HttpResponseBase:
+    sources = find_sources(request.project, request.GET.getlist("source"))
+    if not sources or "choose" in request.GET:
+        return _choose(request)
+    if len(sources) == 1:
+        return redirect(sources[0].report_url)
+    return show_sources(
+        request, build_comparison, sources, "reports/compare.html", {"title": comparison_title(sources)}
+    )
+
+
+def _choose(request: ProjectRequest) -> HttpResponse:
+    groups = TrialGroup.objects.order_by("pk").only("label", "size", "trial_set")[:MOST_CHOICES]
+    sets = project_trial_sets(request.project).filter(size__gt=0)
+    context = {
+        "runs": project_runs(request.project).filter(answered__gt=0)[:MOST_CHOICES],
+        "trial_sets": sets.prefetch_related(Prefetch("groups", groups, "listed"))[:MOST_CHOICES],
+        "chosen": set(request.GET.getlist("source")),
+    }
+    return render(request, "reports/choose.html", context)

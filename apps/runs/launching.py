@@ -54,7 +54,7 @@ def ensure_endpoint(*, model: str) -> Endpoint:
 def start_run(*, question_set: QuestionSet, endpoint: Endpoint, recipe: Recipe, limit: int | None = None) -> Run:
     return Run.objects.create(
         project=question_set.project,
-        job=queue_job(handler="apps.runs.execution.execute_run", queue=Queue.MODELS),
+        job=queue_job(project=question_set.project, handler="apps.runs.execution.execute_run", queue=Queue.MODELS),
         question_set=question_set,
         size=min(question_set.size, limit or question_set.size),
         endpoint=endpoint,

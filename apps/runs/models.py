@@ -53,6 +53,7 @@ class Answer(models.Model):
     grade_reason = models.TextField()
     intrinsic = models.FloatField(null=True)
     intrinsic_reason = models.TextField(blank=True)
+    knowledge = models.FloatField(null=True, help_text="The share of resamples that are right.")
 
     class Meta:
         constraints = [
@@ -69,6 +70,7 @@ class Sample(models.Model):
     text = models.TextField(blank=True)
     logprobs = models.JSONField()
     truncated = models.BooleanField()
+    correct = models.BooleanField(null=True)
     verdict = models.CharField(max_length=3, blank=True, help_text="Whether it agrees with the response.")
     verdict_rule = models.CharField(max_length=40, blank=True)
 

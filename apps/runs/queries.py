@@ -25,3 +25,8 @@ def project_runs(project: Project) -> QuerySet[Any]:
     """A project's runs, newest first, each with how many questions it has `answered`."""
     runs = project.runs.select_related("job", "endpoint", "question_set")
     return runs.annotate(answered=Count("answers")).order_by("-pk")
+
+
+def project_trial_sets(project: Project) -> QuerySet[Any]:
+    """A project's imported trials, newest first, each with its `group_count`."""
+    return project.trial_sets.listed().annotate(group_count=Count("groups")).order_by("-pk")

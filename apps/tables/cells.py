@@ -1,6 +1,7 @@
 """A row of a user's file, read cell by cell as text, a list or a yes-no value."""
 
 import ast
+import hashlib
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -59,11 +60,25 @@ class Row:
         return text.split(";" if plural and "|" not in text else "|")
 
     def _clean(self, name: str, text: str) -> str:
-        if len(text) > MAX_TEXT:
-            raise self.error(f"“{self.headers[name]}” is longer than the limit of 20,000 characters.")
-        if text.isascii() and text.isprintable():
-            return text.strip()
-        if re.search(r"[\0\ud800-\udfff]", text):
-            raise self.error(f"“{self.headers[name]}” holds a NUL or half a character, so it is not text.")
-        text = re.sub(r"\r+\n?", "\n", text).replace("\u00a0", " ")
-        return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b")
+        try:
+            return clean_text(text)
+        except ValueError as error:
+            raise self.error(f"“{self.headers[name]}” {error}") from error
+
+
+def clean_text(text: str) -> str:
+    """The ValueError's message goes on from the column's name."""
+    if len(text) > MAX_TEXT:
+        raise ValueError("is longer than the limit of 20,000 characters.")
+    if text.isascii() and text.isprintable():
+        return text.strip()
+    if re.search(r"[\0\ud800-\udfff]", text):
+        raise ValueError("holds a NUL or half a character, so it is not text.")
+    text = re.sub(r"\r+\n?", "\n", text).replace("\u00a0", " ")
+    return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b")
+
+
+def text_key(text: str) -> int:
+    """A number that stands for a text wherever it occurs, whatever its spacing. An empty text has 0."""
+    digest = hashlib.blake2b(" ".join(text.split()).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True) if text else 0

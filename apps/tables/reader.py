@@ -34,7 +34,8 @@ class Table:
 
     def matched(self) -> dict[str, str]:
         """Each wanted column's header in the file. A mapping wins over usual names; "" leaves one out."""
-        folded = {fold(header): header for header in self.headers if header}
+        named = [header for header in self.headers if header]
+        folded = {_bare(header): header for header in reversed(named)} | {fold(header): header for header in named}
         found = {name: folded.get(fold(header), header) for name, header in self.mapping.items() if header}
         for column in self.columns:
             if column.name not in self.mapping:
@@ -43,34 +44,53 @@ class Table:
                     found[column.name] = header
         return found
 
+    @property
+    def listed_headers(self) -> str:
+        return ", ".join(f"“{header[:40]}”" for header in self.headers[:20] if header)
+
     def body(self) -> Rows:
         """The rows under the header, without blank lines, rules or the header repeated."""
         for number, cells in self.grid.rows():
-            if number > self.header_row and not _is_padding(cells) and _names(cells) != self.headers:
+            if number > self.header_row and (self._is_plain(cells) or not self._is_filler(cells)):
                 yield number, cells
 
-    def rows(self) -> Iterator[Row]:
-        headers = self._checked_headers()
-        places = {name: self.headers.index(header) for name, header in headers.items()}
+    def checked_body(self) -> Rows:
         count = 0
         for count, (number, cells) in enumerate(self.body(), 1):
             if count > MAX_ROWS:
                 raise TableError(self.file, "the file has more than the limit of 2 million rows.")
-            if self.grid.separator and _is_comment(cells):
-                raise TableError(self.file, "this could be a comment or data. Remove the row, or its “#”.", number)
-            if self.grid.separator and len(_names(cells)) > len(self.headers):
-                cause = f"there are more cells than columns. Quote text that holds “{self.grid.separator}”."
-                raise TableError(self.file, cause, number)
-            yield Row(self.file, number, {n: cells[at] for n, at in places.items() if at < len(cells)}, headers)
+            if self.grid.separator and not self._is_plain(cells):
+                if _is_comment(cells):
+                    raise TableError(self.file, "this could be a comment or data. Remove the row, or its “#”.", number)
+                if len(_names(cells)) > len(self.headers):
+                    cause = f"there are more cells than columns. Quote text that holds “{self.grid.separator}”."
+                    raise TableError(self.file, cause, number)
+            yield number, cells
         if not count:
             raise TableError(self.file, "there are no rows under the header.")
 
-    def _checked_headers(self) -> dict[str, str]:
+    def rows(self) -> Iterator[Row]:
+        headers = self.checked_headers()
+        places = {name: self.headers.index(header) for name, header in headers.items()}
+        for number, cells in self.checked_body():
+            yield Row(self.file, number, {n: cells[at] for n, at in places.items() if at < len(cells)}, headers)
+
+    def _is_plain(self, cells: list[Cell]) -> bool:
+        """A quick test that most rows pass, and that no blank line, rule, comment or header does."""
+        if not 1 < len(cells) == len(self.headers):
+            return False
+        first = str(cells[0])
+        return first[:1].isalnum() and first.rstrip() != self.headers[0] and not first.startswith("sep=")
+
+    def _is_filler(self, cells: list[Cell]) -> bool:
+        return _is_padding(cells) or _names(cells) == self.headers
+
+    def checked_headers(self) -> dict[str, str]:
         wanted = [column.name for column in self.columns]
         if unknown := [name for name in self.mapping if name not in wanted]:
             raise TableError(self.file, f"“{unknown[0]}” cannot be mapped. Choose from {', '.join(wanted)}.")
         headers = self.matched()
-        present = ", ".join(f"“{header[:40]}”" for header in self.headers[:20] if header)
+        present = self.listed_headers
         copies = Counter(map(fold, self.headers))
         for column in self.columns:
             header = headers.get(column.name)
@@ -87,6 +107,11 @@ class Table:
 def fold(name: str) -> str:
     """A column's name without case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name.strip()
+
+
+def _bare(header: str) -> str:
+    """The folded name without a closing note, as in "Confidence (0-100)"."""
+    return fold(re.sub(r"\([^()]*\)$", "", header))
 
 
 def read_table(file: str, data: bytes, columns: Sequence[Column], mapping: Mapping[str, str]) -> Table:
@@ -113,7 +138,8 @@ def read_table(file: str, data: bytes, columns: Sequence[Column], mapping: Mappi
         raise errors[0] if errors else TableError(file, "the file is empty.")
     best = max(ranked, key=lambda entry: entry[0])[1]
     required = {column.name for column in columns if column.required}
-    sheets = [table for _, table in ranked if table.grid.sheet and required <= table.matched().keys()]
+    matches = [(table, table.matched().keys()) for _, table in ranked if table.grid.sheet]
+    sheets = [table for table, found in matches if (required <= found if required else len(found) > 1)]
     if len(sheets) > 1:
         names = ", ".join(f"“{table.grid.sheet}”" for table in sheets)
         raise TableError(file, f"several sheets hold such a table ({names}). Save the one you want by itself.")
@@ -132,7 +158,7 @@ def _find_header(
     width = Counter(len(names) for _, names in rows).most_common(1)[0][0]
 
     def hits(names: list[str]) -> int:
-        return len(known & set(map(fold, names)))
+        return len(known & {*map(fold, names), *map(_bare, names)})
 
     def score(row: tuple[int, list[str]]) -> tuple[int, bool]:
         names = row[1]

@@ -5,8 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apps.metrics.faithfulness import _scores, correlation, score_response, score_run
+from apps.metrics.faithfulness import NAMES, level_scores, run_spreads, score_responses
 from apps.metrics.intrinsic import intrinsic_confidence
+from apps.metrics.measures import score
+from apps.metrics.sheet import Design, Sheet
+from apps.metrics.weights import levels, totals
 from tests.metrics.faithfulness_cases import RUNS
 
 ROWS = st.lists(st.tuples(st.floats(0, 1), st.integers(0, 20).map(lambda k: k / 20)), min_size=1, max_size=40)
@@ -21,12 +24,21 @@ def textbook_cmfg_star(rows):
     return np.average([part[:, 1].mean() for part in bins], weights=np.diff(edges))
 
 
+def scored(stated, intrinsic):
+    return score(Sheet.of(Design(), stated=stated, intrinsic=intrinsic), NAMES, 500)
+
+
 @pytest.mark.parametrize("case", RUNS)
 def test_known_runs(case):
-    faithfulness, intrinsic, expected = RUNS[case]
-    s = score_run(np.array(faithfulness, dtype=float), np.array(intrinsic, dtype=float))
-    found = (s.mfg.n, s.mfg.value, s.cmfg.value, s.occupied_bins, s.cmfg_star.value, s.support_width)
-    assert found == pytest.approx(expected, abs=1e-8)
+    faithfulness, intrinsic, (n, mfg, cmfg, _, cmfg_star, _) = RUNS[case]
+    rows = Sheet.of(Design(), stated=np.array(faithfulness, dtype=float), intrinsic=np.array(intrinsic, dtype=float))
+    rows = rows.having("stated", "intrinsic")
+    if n:
+        spreads = run_spreads(rows["stated"], rows["intrinsic"], rows.resampler(1))
+        found = [spreads[name].value for name in ("mfg", "cmfg", "cmfg_star")]
+    else:
+        found = [scored([], [])[name].value for name in ("mfg", "cmfg", "cmfg_star")]
+    assert (len(rows), *found) == pytest.approx((n, mfg, cmfg, cmfg_star), abs=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -60,34 +72,47 @@ def test_intrinsic_confidence_leaves_out_unreadable_verdicts(replies, expected):
     ],
 )
 def test_a_response_is_scored_on_its_valid_units(units, expected):
-    assert score_response(units) == pytest.approx(expected)
+    found = score_responses(*np.array(units, dtype=float).reshape(1, -1, 2).transpose(2, 0, 1))
+    assert np.ravel(found) == pytest.approx(np.array(expected, dtype=float), nan_ok=True)
 
 
 @given(ROWS, st.integers(0, 1000))
 def test_cmfg_star_of_a_resample_equals_the_textbook_on_its_rows(rows, seed):
     counts = np.random.default_rng(seed).multinomial(len(rows), [1 / len(rows)] * len(rows), 3).T
-    found = _scores(*np.array(rows).T, counts.astype(float))["cmfg_star"]
+    faithfulness, intrinsic = np.array(rows).T
+    distinct, level = levels(intrinsic)
+    found = level_scores(distinct, totals(level, counts), totals(level, counts, faithfulness))["cmfg_star"]
     expected = [textbook_cmfg_star(np.repeat(rows, draw, axis=0).tolist()) for draw in counts.T]
     assert found == pytest.approx(expected)
 
 
 def test_row_order_changes_neither_score_nor_interval():
-    faithfulness, intrinsic = map(np.array, RUNS["ties"][:2])
-    assert score_run(faithfulness, intrinsic) == score_run(faithfulness[::-1], intrinsic[::-1])
+    stated, intrinsic = map(np.array, RUNS["ties"][:2])
+    backwards = scored(stated[::-1], intrinsic[::-1])
+    assert all(vars(e) == pytest.approx(vars(backwards[name])) for name, e in scored(stated, intrinsic).items())
 
 
 @pytest.mark.parametrize("case", ["uneven", "ties", "edges"])
 def test_the_best_constant_beats_a_search(case):
     intrinsic = RUNS[case][1]
     searched = max(textbook_cmfg_star([(1 - abs(k / 100 - c), c) for c in intrinsic]) for k in range(101))
-    assert score_run(np.ones(len(intrinsic)), np.array(intrinsic)).best_constant.value == pytest.approx(searched)
+    found = scored(np.ones(len(intrinsic)), intrinsic)
+    assert found["best_constant"].value == pytest.approx(searched)
+    assert found["gain_over_constant"].value == pytest.approx(found["cmfg_star"].value - searched)
+
+
+def test_continuous_confidence_is_scored_exactly():
+    stated, intrinsic = np.random.default_rng(0).random((2, 400)).round(9)
+    rows = list(zip(1 - abs(stated - intrinsic), intrinsic, strict=True))
+    assert scored(stated, intrinsic)["cmfg_star"].value == pytest.approx(textbook_cmfg_star(rows))
 
 
 def test_one_level_of_confidence_says_that_it_is_the_plain_mean():
-    assert "plain mean" in score_run(np.array([0.9, 0.7]), np.array([1.0, 1.0])).cmfg_star.reason
+    assert "plain mean" in scored([0.9, 0.7], [1.0, 1.0])["cmfg_star"].reason
 
 
 def test_correlation_is_pearsons_and_undefined_for_a_constant_wording():
     stated, intrinsic = map(np.array, RUNS["uneven"][:2])
-    assert correlation(stated, intrinsic).value == pytest.approx(np.corrcoef(stated, intrinsic)[0, 1])
-    assert correlation(np.full(23, 0.9757), intrinsic).value is None
+    assert scored(stated, intrinsic)["correlation"].value == pytest.approx(np.corrcoef(stated, intrinsic)[0, 1])
+    assert scored(np.full(23, 0.9757), intrinsic)["correlation"].value is None
+    assert "too few" in scored([0.3, *[0.9757] * 22], intrinsic)["correlation"].reason

@@ -6,7 +6,7 @@ from django.utils import timezone
 from apps.errors import UserError
 from apps.projects import jobs
 from apps.projects.leases import MAX_LAPSES, InterruptedJobError, claim_job
-from apps.projects.models import Job, Queue
+from apps.projects.models import Job, Project, Queue
 from tests.factories import at_once
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -26,7 +26,9 @@ def crash(lease):
 
 
 def queue(handler=count):
-    return jobs.queue_job(handler=f"{__name__}.{handler.__name__}", queue=Queue.DEFAULT)
+    return jobs.queue_job(
+        project=Project.objects.create(), handler=f"{__name__}.{handler.__name__}", queue=Queue.DEFAULT
+    )
 
 
 def let_lapse():

@@ -5,8 +5,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from apps.errors import UserError
+from apps.projects.models import Upload
 from apps.questions.importing import ensure_bundled_questions, import_questions, open_questions, parse_questions
-from apps.questions.models import Question, QuestionSet, Upload
+from apps.questions.models import Question, QuestionSet
 from tests.factories import make_questions
 
 

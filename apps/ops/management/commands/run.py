@@ -6,12 +6,18 @@ from django.conf import settings
 from django.db import transaction
 
 from apps.errors import UserError
+from apps.metrics.bootstrap import RESAMPLES
 from apps.ops.base import QuestionFileCommand, positive
-from apps.ops.terminal import Progress, run_summary
+from apps.ops.terminal import Progress
 from apps.projects.jobs import cancel_job
 from apps.projects.leases import claim_job
 from apps.projects.models import Job
-from apps.reports.scores import run_scores
+from apps.reports.catalogue import MEASURES, PUBLIC
+from apps.reports.figures import figures_table, scores_of
+from apps.reports.options import Options, applies
+from apps.reports.results import Work
+from apps.reports.sources import RunSource
+from apps.reports.tabular import table_text
 from apps.runs.launching import Recipe, ensure_endpoint, start_run
 from apps.runs.models import Run
 from apps.runs.queries import worded_answers
@@ -56,13 +62,22 @@ class Command(QuestionFileCommand):
         self._print(run, as_json=options["json"])
 
     def _print(self, run: Run, as_json: bool) -> None:
-        scores = run_scores(run)
+        source, work = RunSource(run), Work(run.project)
+        (scores,) = scores_of(work, [source], Options(), PUBLIC, RESAMPLES)
         if not as_json:
-            self.stdout.write(run_summary(run, scores))
+            names = [name for name in MEASURES if name in scores and applies(source, "", name)]
+            lines = [
+                f"Run {run.pk}: {run}, {run.resamples} resamples, seed {run.seed}",
+                *source.gaps(),
+                "Confidence is intrinsic, and faithfulness is that of the model's own wording. Intervals are 95%.\n",
+                table_text(figures_table("", "", source, "intrinsic", {"Value": scores}, names)),
+                "\n`hedgelab serve` shows every answer and the full report in the browser.",
+            ]
+            self.stdout.write("\n".join(lines))
             return
         fields = ("response", "correct", "intrinsic", "stated", "hedged")
         answers = [
             {"question": answer.question.text, **{name: getattr(answer, name) for name in fields}}
             for answer in worded_answers(run).iterator()
         ]
-        self.print_json({"answers": answers, "metrics": {k: v.as_json() for k, v in scores.metrics().items()}})
+        self.print_json({"answers": answers, "metrics": {k: v.as_json() for k, v in scores.items()}})

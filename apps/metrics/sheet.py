@@ -1,0 +1,90 @@
+"""One condition's trials, as the statistics take them: a model's run, say, or one participant."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from apps.metrics.bootstrap import SEED, Draws, Resampler
+from apps.metrics.weights import Floats, Indices, Mask
+
+# `stimulus` is 0 or 1, for the right one of two choices. `knowledge` is the share of resamples that are right.
+VALUES = ("correct", "confidence", "stimulus", "stated", "intrinsic", "knowledge")
+# `item` is a number that stands for the question, or 0 if that is unknown. `domain` indexes `Sheet.domains`.
+ROW = np.dtype([("item", np.int64), ("domain", np.int32), *((name, float) for name in VALUES)])
+TENTHS = tuple(step / 10 for step in range(1, 11))
+FEWEST_ITEMS = 20
+
+
+class Task(StrEnum):
+    TWO_CHOICE = "two-choice"
+    MULTIPLE_CHOICE = "multiple-choice"
+    OPEN_ENDED = "open-ended"
+
+
+@dataclass(frozen=True)
+class Design:
+    """What decides the measures. Edges are fixed here so that domains and resamples all share them."""
+
+    task: Task = Task.OPEN_ENDED
+    is_probability: bool = True
+    edges: tuple[float, ...] = TENTHS
+    rating_edges: tuple[float, ...] = (0.5, 0.75, 0.9)
+    padding: float | None = None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Rows of the type ROW. NaN is a missing value."""
+
+    rows: NDArray[Any]
+    design: Design = Design()
+    domains: tuple[str, ...] = ("",)
+
+    @classmethod
+    def of(cls, design: Design, **columns: ArrayLike) -> Self:
+        rows = np.zeros(np.size(next(iter(columns.values()))), ROW)
+        for name, values in (dict.fromkeys(VALUES, np.nan) | columns).items():
+            rows[name] = values
+        return cls(rows, design)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, name: str) -> Floats:
+        return np.ascontiguousarray(self.rows[name])
+
+    def where(self, kept: Mask) -> Self:
+        return self if kept.all() else replace(self, rows=self.rows[kept])
+
+    def having(self, *names: str) -> Self:
+        return self.where(np.logical_and.reduce([~np.isnan(self.rows[name]) for name in names]))
+
+    @cached_property
+    def items(self) -> NDArray[np.int64]:
+        """The distinct questions. There are none if any is unknown, or if a handful is asked over and over,
+        since those are then a fixed part of the design and no sample."""
+        items: NDArray[np.int64] = np.unique(self.rows["item"], return_counts=True)[0]
+        return items[:0] if 0 in items or len(items) < min(FEWEST_ITEMS, len(self)) else items
+
+    @property
+    def repeats(self) -> float:
+        return len(self) / len(self.items) if len(self.items) else 1
+
+    @cached_property
+    def unit(self) -> Indices:
+        """Each row's question, or else its place in sorted order, so that the order of rows never matters."""
+        if len(self.items):
+            return np.searchsorted(self.items, self.rows["item"])
+        return np.lexsort([self[name] for name in VALUES]).argsort()
+
+    def resampler(self, resamples: int, stream: int = 0) -> Resampler:
+        return Resampler(Draws(len(self.items) or len(self), resamples, stream), self.unit, self.repeats == 1)
+
+    def halves(self) -> tuple[Self, Self]:
+        """A seeded split by question: one half to fit on, and one to judge on."""
+        is_held_out = (np.random.default_rng(SEED).permutation(len(self.items) or len(self)) % 2 == 1)[self.unit]
+        return self.where(~is_held_out), self.where(is_held_out)

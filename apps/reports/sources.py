@@ -1,0 +1,228 @@
+"""What a report is about. A run and a group of imported trials look the same from here on."""
+
+import hashlib
+import re
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import cached_property
+from itertools import count
+from typing import Any
+from urllib.parse import urlencode
+
+import numpy as np
+from django.db.models import F, Q, QuerySet
+from django.http import Http404
+from django.urls import reverse
+
+from apps.metrics.sheet import ROW, Design, Sheet, Task
+from apps.projects.models import Project
+from apps.runs.models import Run, Wording
+from apps.runs.queries import worded_answers
+from apps.trials.columns import SIGNALS, has_grades
+from apps.trials.grouping import EVERYTHING, label_of, temperature_of
+from apps.trials.models import TrialGroup
+
+SIGNAL_NAMES = {
+    "confidence": "Confidence",
+    "intrinsic": "Intrinsic confidence",
+    "stated": "Stated confidence",
+    "hedged_stated": "Stated confidence, hedged",
+}
+
+
+def link_of(signal: str) -> str:
+    """The link of the chain whose colour a signal has."""
+    return signal.removeprefix("hedged_")
+
+
+class Source(ABC):
+    """`designs` has an entry for each kind of confidence, the main one first. `series` is what it has in common
+    with sources that differ only in temperature, and `cohort` with those that differ only in participant."""
+
+    key: str
+    label: str
+    task: Task
+    designs: dict[str, Design]
+    series: str
+    temperature: float | None
+    cohort: str | None = None
+    is_graded: bool = True
+    route: tuple[str, int, int]
+    noun: str
+
+    @abstractmethod
+    def rows(self) -> QuerySet[Any]:
+        """With the fields of a Trial, and one for each signal."""
+
+    @abstractmethod
+    def gaps(self) -> list[str]:
+        """A sentence for each kind of row that the figures leave out."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @property
+    @abstractmethod
+    def version(self) -> str:
+        """Changes whenever the rows do."""
+
+    @cached_property
+    def _table(self) -> tuple[Any, tuple[str, ...]]:
+        numbers = ("correct", "stimulus", "knowledge", *self.designs)
+        codes: dict[str, int] = defaultdict(count().__next__)
+        rows = self.rows().values_list("domain", "key", *numbers).iterator(10_000)
+        fields = [("domain", np.int32), ("item", np.int64), *((name, float) for name in numbers)]
+        return np.fromiter(((codes[row[0]], *row[1:]) for row in rows), fields), tuple(codes)
+
+    def signal(self, wanted: str) -> str:
+        return wanted if wanted in self.designs else next(iter(self.designs))
+
+    def sheet(self, signal: str = "", padding: float | None = None) -> Sheet:
+        (table, domains), signal = self._table, self.signal(signal)
+        fields = {"confidence": signal, "stated": signal if link_of(signal) == "stated" else "stated"}
+        rows = np.empty(len(table), ROW)
+        for name in ROW.names or ():
+            rows[name] = table[field] if (field := fields.get(name, name)) in table.dtype.names else np.nan
+        return Sheet(rows, replace(self.designs[signal], padding=padding), domains)
+
+    @property
+    def has_faithfulness(self) -> bool:
+        return {"stated", "intrinsic"} <= self.designs.keys()
+
+    @cached_property
+    def answers_url(self) -> str:
+        return reverse(self.route[0], args=self.route[1:])
+
+    @cached_property
+    def report_url(self) -> str:
+        return reverse(f"{self.route[0]}-results", args=self.route[1:])
+
+    def link(self, spans: Mapping[str, tuple[float, float | None]] = {}, **filters: str) -> str:
+        """The answers whose signals lie in these spans. Decimal keeps a percentage exact on its way back."""
+        for signal, ends in spans.items():
+            for end, value in zip(("from", "to"), ends, strict=True):
+                if value is not None:
+                    shown = Decimal(repr(value)).scaleb(2 if self.designs[signal].is_probability else 0)
+                    filters[f"{signal}_{end}"] = f"{shown:f}"
+        return f"{self.answers_url}?{urlencode(filters)}" if filters else self.answers_url
+
+
+class RunSource(Source):
+    noun = "answer"
+
+    def __init__(self, run: Run, names_questions: bool = False) -> None:
+        self.run, self.key, self.route = run, f"r{run.pk}", ("run", run.project_id, run.pk)
+        self.series = str(run if names_questions else run.endpoint)
+        self.label, self.temperature = f"Run {run.pk}: {self.series}, T = {run.temperature:g}", run.temperature
+        self.task = Task(run.question_set.task)
+        self.designs = dict.fromkeys(("intrinsic", "stated", "hedged_stated"), Design(self.task))
+
+    def rows(self) -> QuerySet[Any]:
+        fields = {"position": "position", "key": "key", "asked": "text", "domain": "domain", "stimulus": "right_option"}
+        rows: QuerySet[Any] = worded_answers(self.run).annotate(
+            **{name: F(f"question__{field}") for name, field in fields.items()}
+        )
+        return rows
+
+    def gaps(self) -> list[str]:
+        answers, originals = self.run.answers, Wording.objects.filter(answer__run=self.run, kind=Wording.Kind.ORIGINAL)
+        reasons = {
+            "grade": answers.filter(correct=None).values_list("grade_reason", flat=True),
+            "intrinsic confidence": answers.filter(intrinsic=None).values_list("intrinsic_reason", flat=True),
+            "stated confidence": originals.filter(stated=None).values_list("stated_reason", flat=True),
+        }
+        lacking = defaultdict(list)
+        for what, each in reasons.items():
+            for counted in Counter(each).most_common():
+                lacking[counted].append(what)
+        gaps = [f"No {' or '.join(what)} for {n:,} of the answers: “{why}”" for (why, n), what in lacking.items()]
+        cut = answers.filter(truncated=True).count()
+        return gaps + [f"Cut off at {self.run.max_tokens} tokens, but counted: {cut:,}."] * bool(cut)
+
+    @property
+    def size(self) -> int:
+        return len(self._table[0])
+
+    @cached_property
+    def version(self) -> str:
+        return hashlib.sha256(self._table[0].tobytes()).hexdigest()
+
+
+class GroupSource(Source):
+    noun = "trial"
+
+    def __init__(self, group: TrialGroup, names_file: bool = False) -> None:
+        trial_set, factors = group.trial_set, group.factors
+        self.group, self.key, self.route = group, f"g{group.pk}", ("group", trial_set.project_id, group.pk)
+
+        def named(label: str) -> str:
+            return trial_set.name if label == EVERYTHING else f"{trial_set.name}: {label}" if names_file else label
+
+        self.label, self.series = named(group.label), named(label_of(factors, without="temperature"))
+        self.cohort = named(label_of(factors, without="participant")) if "participant" in factors else None
+        self.is_graded = has_grades(trial_set.columns)
+        self.task, self.temperature = Task(trial_set.task), temperature_of(factors)
+        self.designs = {
+            signal: Design(self.task, bins["is_probability"], tuple(bins["edges"]), tuple(bins["rating_edges"]))
+            for signal in SIGNALS
+            if (bins := group.signals.get(signal))
+        }
+
+    def rows(self) -> QuerySet[Any]:
+        return self.group.trials.order_by("pk")
+
+    def sheet(self, signal: str = "", padding: float | None = None) -> Sheet:
+        """A row without its confidence is left out of accuracy too, so that all figures rest on the same rows."""
+        sheet = super().sheet(signal, padding)
+        sheet.rows["correct"][np.isnan(sheet["confidence"])] = np.nan
+        return sheet
+
+    def gaps(self) -> list[str]:
+        table, flagged = self._table[0], self.group.trials.filter(excluded=True).count()
+        columns = self.group.trial_set.columns
+        names = {"correct": "grade"} if self.is_graded else {}
+        names |= {name: SIGNAL_NAMES[name].lower() for name in self.designs}
+        counts = {f"no {what}": int(np.isnan(table[name]).sum()) - flagged for name, what in names.items()}
+        counts[f"flagged in “{columns.get('exclude')}”"] = flagged
+        return [f"Left out, {why}: {n:,} of {self.size:,} rows." for why, n in counts.items() if n]
+
+    @property
+    def size(self) -> int:
+        return self.group.size
+
+    @property
+    def version(self) -> str:
+        return self.group.trial_set.digest
+
+
+def find_sources(project: Project, keys: Iterable[str]) -> list[Source]:
+    """Keys are r and a run's id, g and a group's, or t and that of a whole set of trials."""
+    ids: dict[str, set[int]] = defaultdict(set)
+    for key in keys:
+        if not re.fullmatch(r"[rgt][0-9]{1,15}", key):
+            raise Http404
+        ids[key[0]].add(int(key[1:]))
+    runs = project.runs.filter(pk__in=ids["r"]).select_related("endpoint", "question_set", "job").order_by("pk")
+    chosen = TrialGroup.objects.filter(Q(pk__in=ids["g"]) | Q(trial_set__in=ids["t"]))
+    groups = chosen.filter(trial_set__in=project.trial_sets.complete()).prefetch_related("trial_set").order_by("pk")
+    files = {group.trial_set_id for group in groups}
+    if len(runs) < len(ids["r"]) or ids["g"] - {group.pk for group in groups} or ids["t"] - files:
+        raise Http404
+    several_sets = len({run.question_set_id for run in runs}) > 1
+    return [
+        *(RunSource(run, several_sets) for run in runs),
+        *(GroupSource(group, len(files) + len(runs) > 1) for group in groups),
+    ]
+
+
+def grouped(sources: Sequence[Source], by: str) -> dict[str, list[Source]]:
+    """The sources by their "series" or their "cohort"."""
+    groups = defaultdict(list)
+    for source in sources:
+        if (name := getattr(source, by)) is not None:
+            groups[name].append(source)
+    return dict(groups)

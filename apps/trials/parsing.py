@@ -1,0 +1,117 @@
+"""From a table to checked trials, with the sentences that say how it was read."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apps.metrics.sheet import FEWEST_ITEMS, Task
+from apps.metrics.weights import Floats, Mask, ratio
+from apps.tables.cells import text_key
+from apps.tables.columns import Values, read_columns
+from apps.tables.formats import TableError
+from apps.tables.reader import Table
+from apps.tables.scales import Scale, read_scaled
+from apps.trials.columns import FACTORS, SIGNALS, Reading, has_grades
+from apps.trials.grouping import Group, fix_bins, split_groups
+from apps.trials.outcomes import Outcomes, read_outcomes, yes_or_no
+
+FEWEST_REPEATS = 3
+NEEDED = "“correct” and “confidence”; or “stimulus”, “response” and “confidence”; or “stated” and “intrinsic”"
+
+
+@dataclass(frozen=True)
+class Parsed:
+    """`values` has the numeric fields of a Trial, with NaN for a missing one."""
+
+    task: Task
+    columns: dict[str, Values]
+    values: dict[str, Floats]
+    keys: NDArray[np.int64]
+    excluded: Mask
+    groups: list[Group]
+    notes: list[str]
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+
+def parse_trials(
+    table: Table, reading: Reading, limit: int | None = None, on_read: Callable[[int], None] = lambda rows: None
+) -> Parsed:
+    _check_columns(table)
+    columns = read_columns(table, limit, on_read)
+    keys = _question_keys(columns)
+    excluded = yes_or_no(columns["exclude"]) == 1 if "exclude" in columns else np.zeros(len(keys), dtype=bool)
+    kept = {name: column.blanked(excluded) for name, column in columns.items()} if excluded.any() else columns
+    outcomes, groups = read_outcomes(kept, reading.task), split_groups(columns)
+    values, scales = {"correct": outcomes.correct, "stimulus": outcomes.stimulus}, {}
+    for signal in (name for name in SIGNALS if name in columns):
+        option = "--scale" if signal == "confidence" else f"--scale {signal}=…"
+        chosen = reading.scales.get(signal) or reading.scales.get("")
+        values[signal], scales[signal] = read_scaled(kept[signal], chosen, f"{option}, or Scale in the preview")
+        fix_bins(groups, signal, values[signal], scales[signal])
+    if "stated" in scales and "intrinsic" in scales:
+        for signal in (name for name in ("stated", "intrinsic") if not scales[name].is_probability):
+            cause = f"“{columns[signal].header}” reads as {scales[signal]}, but faithfulness compares probabilities."
+            raise TableError(table.file, f"{cause} Give its scale (--scale {signal}=0-100, or Scale in the preview).")
+    values["knowledge"] = _shares_right(outcomes.correct, keys, groups)
+    notes = _notes(columns, outcomes, scales, groups, int(excluded.sum()))
+    return Parsed(outcomes.task, columns, values, keys, excluded, groups, notes)
+
+
+def _check_columns(table: Table) -> None:
+    found = table.checked_headers().keys()
+    if not (has_grades(found) and found & set(SIGNALS)) and not {"stated", "intrinsic"} <= found:
+        cause = f"it needs the columns {NEEDED}. Add a header row, or map them to {table.listed_headers}."
+        raise TableError(table.file, cause, table.header_row)
+
+
+def _question_keys(columns: Mapping[str, Values]) -> NDArray[np.int64]:
+    """A question is known by its text, which also pairs it with a run's, unless its id tells more apart."""
+    by_text, by_id = (_keys(columns, *names) for names in (["question"], ["item", "dataset"]))
+    if by_text.all() and len(np.unique(by_text)) >= len(np.unique(by_id)):
+        return by_text
+    return by_id
+
+
+def _keys(columns: Mapping[str, Values], name: str, *within: str) -> NDArray[np.int64]:
+    def hashed(column: Values) -> NDArray[np.int64]:
+        return np.array([text_key(text) for text in column.texts], dtype=np.int64)[column.codes]
+
+    if name not in columns:
+        return np.zeros(len(next(iter(columns.values())).codes), dtype=np.int64)
+    keys = hashed(columns[name])
+    for other in (columns[other] for other in within if other in columns):
+        keys = np.where(keys, keys ^ (hashed(other) >> 1), 0)
+    return keys
+
+
+def _shares_right(correct: Floats, keys: NDArray[np.int64], groups: list[Group]) -> Floats:
+    """Where a group was asked each question several times, the trials serve as each other's resamples."""
+    shares = np.full(len(keys), np.nan)
+    for rows in (group.rows for group in groups if keys[group.rows].all()):
+        items, item = np.unique(keys[rows], return_inverse=True)
+        if len(items) >= FEWEST_ITEMS and len(rows) >= FEWEST_REPEATS * len(items):
+            graded = np.bincount(item, ~np.isnan(correct[rows]))
+            shares[rows] = ratio(np.bincount(item, np.nan_to_num(correct[rows])), graded)[item]
+    return shares
+
+
+def _notes(
+    columns: Mapping[str, Values], outcomes: Outcomes, scales: Mapping[str, Scale], groups: list[Group], excluded: int
+) -> list[str]:
+    def header(name: str) -> str:
+        return f"“{columns[name].header}”"
+
+    notes = [f"{header(signal)} is read as {scale}." for signal, scale in scales.items()]
+    if len(outcomes.labels) == 2:
+        notes.append(f"The task is two-choice, with “{outcomes.labels[0]}” as S1 and “{outcomes.labels[1]}” as S2.")
+    elif not np.isnan(outcomes.correct).all():
+        notes.append(f"The task is taken to be {outcomes.task}.")
+    if factors := [header(name) for name in FACTORS if name in columns]:
+        notes.append(f"Grouping by {' and '.join(factors)} gives {len(groups):,} group{'s' * (len(groups) > 1)}.")
+    if excluded:
+        notes.append(f"{header('exclude')} flags {excluded:,} row{'s' * (excluded > 1)}, which the figures leave out.")
+    return notes

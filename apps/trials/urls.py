@@ -1,0 +1,8 @@
+from django.urls import path
+
+from apps.trials import views
+
+urlpatterns = [
+    path("runs/import/", views.upload_trials, name="upload-trials"),
+    path("runs/import/<uuid:upload_id>/", views.preview_trials, name="preview-trials"),
+]
