@@ -9,11 +9,9 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
 import torch
 from transformers import AutoModelForCausalLM
 
@@ -22,7 +20,7 @@ from apps.llm.hub import fetch_model
 from apps.llm.local import LocalModel, plain_logprobs
 from apps.llm.prompts import SHORT_ANSWER, build_chat
 from apps.llm.tree import TokenTree
-from benchmarks.harness import HEDGELAB, Site, environment
+from benchmarks.harness import HEDGELAB, MemoryWatch, Site, environment
 from benchmarks.report import Result, note, reference_file, report, result
 
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -30,7 +28,6 @@ JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
 BUNDLED = Path(__file__).parent.parent / "apps/questions/data/general_knowledge.csv"
 SAMPLING = Sampling(count=21)
 QUESTIONS = 10
-GB = 1e9
 
 
 def spread_questions(path: Path, column: str) -> list[str]:
@@ -97,21 +94,18 @@ def sampler_targets(truthful: Path | None) -> list[Result]:
 def demo_targets() -> list[Result]:
     """Watch a whole demo run on a new data folder. Memory is the plain sum of resident sizes, at its peak."""
     with tempfile.TemporaryDirectory() as folder:
-        started, first, peak, page = time.perf_counter(), None, 0, ""
-        with Site(Path(folder), "demo") as site:
+        started, first, page = time.perf_counter(), None, ""
+        with Site(Path(folder), "demo") as site, MemoryWatch(site) as memory:
             site.get(site.link)
             while "Finished." not in page and "The run stopped." not in page:
-                for _ in range(10):
-                    with suppress(psutil.NoSuchProcess):
-                        peak = max(peak, sum(process.memory_info().rss for process in site.processes()))
-                    time.sleep(0.1)
+                time.sleep(1)
                 page = site.get("/projects/1/runs/1/")
                 if first is None and "/answers/" in page:
                     first = time.perf_counter() - started
             note(f"The demo's run ended after {time.perf_counter() - started:.0f} s")
     return [
         result("First judged answer on the page (s)", first, 60, at_least=False),
-        result("Peak memory of all processes (GB)", peak / GB, 4, at_least=False),
+        result("Peak memory of all processes (GB)", memory.total, 4, at_least=False),
     ]
 
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from threading import Event, Thread
 from typing import Self, TypeVar
 from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
@@ -86,3 +87,26 @@ class Site:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+
+
+class MemoryWatch:
+    """The peak resident memory of a site, in gigabytes: in its `largest` process, and in `total`."""
+
+    def __init__(self, site: Site) -> None:
+        self.site, self.largest, self.total = site, 0.0, 0.0
+        self._stopped = Event()
+        self._thread = Thread(target=self._watch)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stopped.set()
+        self._thread.join()
+
+    def _watch(self) -> None:
+        while not self._stopped.wait(0.1):
+            with suppress(psutil.NoSuchProcess):
+                sizes = [process.memory_info().rss / 1e9 for process in self.site.processes()]
+                self.largest, self.total = max(self.largest, *sizes), max(self.total, sum(sizes))

@@ -33,5 +33,5 @@ def report(measure: Callable[[], list[Result]]) -> None:
         print(json.dumps(measure()))
         return
     for row in measure():
-        value = "not measured" if row["value"] is None else f"{row['value']:.3g}"
+        value = "not measured" if row["value"] is None else f"{row['value']:,.5g}"
         print(f"{row['name']:<48} {value:>12}  target {row['target']:<6} {'met' if row['met'] else 'NOT MET'}")

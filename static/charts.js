@@ -129,11 +129,11 @@ function heatTraces(chart, points) {
   const text = (point) => (point[chart.value.field] === null ? "" : written(point[chart.value.field], chart.value) + (point.few_answers ? "*" : ""));
   const hasRoom = columns.length <= (narrow.matches ? 4 : 14) && rows.length <= MOST_LABELS;
   return [{
-    ...{ type: "heatmap", colorscale: "Cividis", xgap: 1, ygap: 1, hoverongaps: false },
+    ...{ type: "heatmap", colorscale: [[0, "#f4f8fb"], [1, "#3d9fd6"]], xgap: 1, ygap: 1, hoverongaps: false },
     z: grid((point) => point[chart.value.field]),
     text: grid(text).map((cells) => cells.map((cell) => cell ?? "")),
     texttemplate: hasRoom ? "%{text}" : undefined,
-    textfont: { size: 12 },
+    textfont: { size: 12, color: "#10161c" },
     hovertext: grid((point) => hover(chart, point)),
     customdata: grid((point) => point.href),
     colorbar: { thickness: 10, outlinewidth: 0, tickformat: isPercent(chart.value) ? ".0%" : "", lenmode: "pixels", len: 140, y: 1, yanchor: "top" },
@@ -181,13 +181,14 @@ function axisLayout(chart, axis, token, isNarrow) {
   const labels = chart.kind === "forest" ? column(chart.points, axis) : distinct(chart.points, axis.field);
   if (chart.kind === "heat" && !isRows) labels.sort();
   const ends = [-0.5, labels.length - 0.5];
-  const most = isNarrow || !isRows ? 18 : chart.is_wide ? 56 : 32;
+  const most = isNarrow ? 18 : !isRows ? 22 : chart.is_wide ? 56 : 32;
   return {
     ...common,
     tickvals: labels.length > MOST_LABELS ? [] : labels.map((_, index) => index),
     ticktext: labels.map((label) => short(chart.kind === "chain" ? capital(label) : label, most)),
     tickfont: { size: 12 },
     ticklabelstandoff: 6,
+    ticks: "",
     range: isRows ? ends.reverse() : ends,
     side: chart.kind === "heat" && !isRows ? "top" : undefined,
     showgrid: chart.kind === "forest",

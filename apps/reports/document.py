@@ -68,7 +68,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """`name` is for files. In a dense table, reasons become notes at the foot."""
+    """`name` is for files. In a dense table, reasons become notes at the foot. A folded one repeats a chart."""
 
     name: str
     title: str
@@ -77,6 +77,7 @@ class Table:
     rows: list[Row]
     explanation: str = ""
     is_dense: bool = True
+    is_folded: bool = False
 
     @property
     def notes(self) -> dict[str, int]:

@@ -46,15 +46,22 @@ def domain_section(work: Work, sources: Sequence[Source], options: Options, resa
     points = [point(d.estimate, name, domain=d.name) | {"href": source.link(domain=d.name)} for d in domains]
     pairs = sorted(between(domains, margin).items(), key=lambda pair: 2 if pair[1].p is None else pair[1].p)
     different = sum(contrast.verdict is Verdict.DIFFERENT for _, contrast in pairs)
+    thin = sum(domain.is_thin for domain in domains)
     labelled = [(f"{first} minus {second}", contrast) for (first, second), contrast in pairs]
     return Section(
         "domains",
         "Domains: where does it hold?",
         f"Of {counted(len(pairs), 'pair')} of domains, {different:,} clearly differ{'s' * (different == 1)} in {label}."
+        + f" Figures are unsteady in {thin} of the {len(domains)} domains, with {THIN.lower()}." * bool(thin)
         + f" Only the {MOST_DOMAINS} largest domains are shown." * (len(sheet.domains) > MOST_DOMAINS + 1),
         [
             Table(
-                "domains", f"{label} by domain", "Domain", ["n", label, *["Accuracy"] * bool(beside), "Caution"], rows
+                "domains",
+                f"{label} by domain",
+                "Domain",
+                ["n", label, *["Accuracy"] * bool(beside), "Caution"],
+                rows,
+                is_folded=True,
             ),
             *[contrasts_table("domain-differences", "Pair", labelled, name, sheet.design, margin)] * bool(pairs),
         ],
@@ -108,8 +115,8 @@ def heat_map_section(work: Work, sources: Sequence[Source], options: Options) ->
     return Section(
         "domains",
         title,
-        "To test whether domains differ, open a group's own report from the table.",
-        [Table("domains", f"{label} by domain", "Group", domains, rows)],
+        "To test whether domains differ, open a group's own report from the table under the map.",
+        [Table("domains", f"{label} by domain", "Group", domains, rows, is_folded=True)],
         [
             Chart(
                 "heat-map",
@@ -152,6 +159,10 @@ def knowledge_section(source: Source, sheet: Sheet) -> Section | None:
     return Section(
         "knowledge",
         "Knowledge: what does it know?",
-        tables=[Table("knowledge", "Knowledge map", "Domain", ["n", *map(str.capitalize, curves.STATES)], rows)],
+        tables=[
+            Table(
+                "knowledge", "Knowledge map", "Domain", ["n", *map(str.capitalize, curves.STATES)], rows, is_folded=True
+            )
+        ],
         charts=[Chart("knowledge-map", "Knowledge map", explanation, "stack", x, y, points, is_wide=True)],
     )

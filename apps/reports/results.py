@@ -88,7 +88,7 @@ def document_or_job(project: Project, build: Builder, sources: Sequence[Source],
 
 @transaction.atomic
 def _queue(project: Project, key: str, version: str, request: dict[str, Any]) -> Job:
-    result = project.results.select_for_update().defer("value").get_or_create(key=key)[0]
+    result = Result.objects.select_for_update().defer("value").get_or_create(project=project, key=key)[0]
     if result.job and (result.job.state != Job.State.DONE or (result.code, result.version) == (_code(), version)):
         return result.job
     job = queue_job(project=project, handler="apps.reports.results.compute_result", queue=Queue.DEFAULT)

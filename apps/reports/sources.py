@@ -82,7 +82,17 @@ class Source(ABC):
         return wanted if wanted in self.designs else next(iter(self.designs))
 
     def sheet(self, signal: str = "", padding: float | None = None) -> Sheet:
-        (table, domains), signal = self._table, self.signal(signal)
+        key = self.signal(signal), padding
+        if key not in self._sheets:
+            self._sheets[key] = self._sheet(*key)
+        return self._sheets[key]
+
+    @cached_property
+    def _sheets(self) -> dict[tuple[str, float | None], Sheet]:
+        return {}
+
+    def _sheet(self, signal: str, padding: float | None) -> Sheet:
+        table, domains = self._table
         fields = {"confidence": signal, "stated": signal if link_of(signal) == "stated" else "stated"}
         rows = np.empty(len(table), ROW)
         for name in ROW.names or ():
@@ -175,9 +185,9 @@ class GroupSource(Source):
     def rows(self) -> QuerySet[Any]:
         return self.group.trials.order_by("pk")
 
-    def sheet(self, signal: str = "", padding: float | None = None) -> Sheet:
+    def _sheet(self, signal: str, padding: float | None) -> Sheet:
         """A row without its confidence is left out of accuracy too, so that all figures rest on the same rows."""
-        sheet = super().sheet(signal, padding)
+        sheet = super()._sheet(signal, padding)
         sheet.rows["correct"][np.isnan(sheet["confidence"])] = np.nan
         return sheet
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, time
 from functools import partial
+from itertools import chain, islice
 from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
@@ -20,7 +21,8 @@ from apps.errors import UserError
 MAX_BYTES = 200_000_000
 MAX_UNPACKED = 1_000_000_000
 SEPARATORS = ",\t;|"
-JSON_GAP = re.compile(r"\s*")
+LINE_GAP = re.compile(r"\s*(?P<end>\Z)?")
+ARRAY_GAP = re.compile(r"\s*(?:,\s*)?(?P<end>\]\s*\Z)?")
 
 Cell = str | list[str]
 Rows = Iterator[tuple[int, list[Cell]]]
@@ -61,7 +63,9 @@ def read_grids(file: str, data: bytes, is_known: Callable[[str], bool]) -> list[
         raise TableError(file, f"the file is damaged, or is not CSV, TSV, JSON or xlsx ({error}).") from error
     text = _decode(file, data)
     if re.search(r"\.(json|jsonl|ndjson)(\.gz)?$", file, re.IGNORECASE) or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        return [Grid(partial(_record_rows, _json_records(file, text, is_known)))]
+        records = partial(_json_records, file, text, is_known)
+        names = {key.strip().casefold(): key for key in dict.fromkeys(key for _, r in records() for key in r)}
+        return [Grid(partial(_record_rows, names, records))]
     return [Grid(partial(_delimited_rows, file, text, mark), separator=mark) for mark in SEPARATORS]
 
 
@@ -96,21 +100,26 @@ def _sheet_rows(sheet: CalamineSheet) -> Rows:
         yield number, [_text(value) for value in row]
 
 
-def _json_records(file: str, text: str, is_known: Callable[[str], bool]) -> list[tuple[int, dict[str, Any]]]:
-    """Records from an array, from one object to a line, or from the one array of objects in a wrapper."""
+def _json_values(file: str, text: str) -> Iterator[Any]:
+    """The items of an array, or values that follow one another. Each is let go before the next is read."""
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
-    values, position = [], 0
+    opening = re.match(r"\s*\[", text)
+    position, between = (opening.end(), ARRAY_GAP) if opening else (0, LINE_GAP)
     try:
-        while (gap := JSON_GAP.match(text, position)) and gap.end() < len(text):
-            value, position = decoder.raw_decode(text, gap.end())
-            values.append(value)
+        while not (gap := between.match(text, position)) or gap["end"] is None:
+            value, position = decoder.raw_decode(text, gap.end() if gap else position)
+            yield value
     except json.JSONDecodeError as error:
         raise TableError(file, f"line {error.lineno} is not valid JSON ({error.msg}).") from error
     except RecursionError as error:
         raise TableError(file, "the JSON is nested too deeply.") from error
-    if len(values) == 1 and isinstance(values[0], list):
-        values = values[0]
-    elif len(values) == 1 and isinstance(values[0], dict):
+
+
+def _json_records(file: str, text: str, is_known: Callable[[str], bool]) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Records from an array, from one object to a line, or from the one array of objects in a wrapper."""
+    rest = _json_values(file, text)
+    values = list(islice(rest, 2))
+    if len(values) == 1 and isinstance(values[0], dict) and re.match(r"\s*\{", text):
         lists = {key: v for key, v in values[0].items() if isinstance(v, list) and v and isinstance(v[0], dict)}
         if any(is_known(key) and key not in lists for key in values[0]) and not any(
             is_known(key) for records in lists.values() for key in records[0]
@@ -119,20 +128,22 @@ def _json_records(file: str, text: str, is_known: Callable[[str], bool]) -> list
         if len(lists) > 1:
             raise TableError(file, f"there are several lists of records ({', '.join(lists)}). Keep one.")
         values = next(iter(lists.values()), values)
-    for number, value in enumerate(values, 1):
+    for number, value in enumerate(chain(values, rest), 1):
         if not isinstance(value, dict):
             raise TableError(file, 'a record must be an object, such as {"question": "…"}.', number)
-    return list(enumerate(values, 1))
+        yield number, value
 
 
-def _record_rows(records: list[tuple[int, dict[str, Any]]]) -> Rows:
+def _record_rows(names: dict[str, str], records: Callable[[], Iterator[tuple[int, dict[str, Any]]]]) -> Rows:
     """The header is row 0, so that rows are numbered as records."""
-    names = {key.strip().casefold(): key for _, record in records for key in record}
     yield 0, list(names.values())
-    for number, record in records:
+    for number, record in records():
         values = {key.strip().casefold(): value for key, value in record.items()}
-        cells = (values.get(name) for name in names)
-        yield number, [list(map(_text, cell)) if isinstance(cell, list) else _text(cell) for cell in cells]
+        cells = map(values.get, names)
+        yield (
+            number,
+            [c if isinstance(c, str) else list(map(_text, c)) if isinstance(c, list) else _text(c) for c in cells],
+        )
 
 
 def _text(value: object) -> str:

@@ -29,7 +29,10 @@ class Group:
 
 
 def label_of(factors: Mapping[str, str], without: str = "") -> str:
-    return " · ".join(factors[name] for name in FACTORS if name in factors and name != without) or EVERYTHING
+    shown = {name: factors[name] for name in FACTORS if name in factors and name != without}
+    if len(shown) > 1 and "temperature" in shown:
+        shown["temperature"] = f"T = {shown['temperature']}"
+    return " · ".join(shown.values()) or EVERYTHING
 
 
 def temperature_of(factors: Mapping[str, str]) -> float | None:
