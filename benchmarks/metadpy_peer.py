@@ -8,7 +8,8 @@ from importlib import import_module
 import numpy as np
 
 if __name__ == "__main__":
-    fit_metad, fits = import_module("metadpy.mle").fit_metad, []
+    fit_metad = import_module("metadpy.mle").fit_metad
+    fits: list[dict[str, float] | None] = []
     for s1, s2 in np.array(json.load(sys.stdin)):
         start = time.perf_counter()
         try:

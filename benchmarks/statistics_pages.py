@@ -18,7 +18,7 @@ from benchmarks.harness import HEDGELAB, MemoryWatch, Site, environment
 from benchmarks.report import note
 from benchmarks.simulation import continuous_model, observer
 
-DRAWN = "[...document.querySelectorAll('[data-chart]')].map(c => !!c.querySelector('.point')).join().match(/^true(,true)*$/)"
+DRAWN = "(all => all.length && all.every(c => c.querySelector('.point')))([...document.querySelectorAll('.chart')])"
 MILLION = 1_000_000
 
 
@@ -92,9 +92,7 @@ def million(folder: Path) -> tuple[float, float]:
     for name, file in shapes.items():
         with signed_in(folder / file.stem) as (site, page), MemoryWatch(site) as memory:
             seconds = upload_to_drawn(page, file)
-        note(
-            f"A million trials, {name}: {seconds:.0f} s; {memory.largest:.2f} GB in one process, {memory.total:.2f} in all"
-        )
+        note(f"A million trials, {name}: {seconds:.0f} s; {memory.largest:.2f} GB ({memory.total:.2f} in all)")
         measured.append((seconds, memory.largest))
     return max(seconds for seconds, _ in measured), max(size for _, size in measured)
 

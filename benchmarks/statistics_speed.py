@@ -42,16 +42,17 @@ def _meta_d_ratio(folder: Path, ratings: int, n: int) -> float:
     random = np.random.default_rng(n + ratings)
     sheet = observer(random, n, ratings)
     shares = count_table(sheet)[..., 0] / (n // 2)
-    tables = random.multinomial(n // 2, shares, (PEER_FITS + 1, 2)) + 1 / (2 * ratings)
-    command = [folder / "bin/python", "-I", Path(__file__).with_name("metadpy_peer.py")]
+    tables = random.multinomial(n // 2, shares, (PEER_FITS + 1, 2)).astype(float) + 1 / (2 * ratings)
+    command: list[str | Path] = [folder / "bin/python", "-I", Path(__file__).with_name("metadpy_peer.py")]
     printed = subprocess.run(command, input=json.dumps(tables.tolist()), capture_output=True, text=True, check=True)
     pairs = zip(json.loads(printed.stdout), fit_meta_d(np.moveaxis(tables, 0, -1)).meta_d, strict=True)
     # metadpy's first fit includes compiling, so it is not counted.
     fits = [(theirs["seconds"], abs(theirs["meta_d"] - ours)) for theirs, ours in pairs if theirs][1:]
     one_fit, ours = fmean(seconds for seconds, _ in fits), timed(lambda: score(sheet, TYPE_TWO))[1]
+    gap = max(gap for _, gap in fits)
     note(
         f"Meta-d', {ratings} ratings, {n:,} trials: metadpy {one_fit * 1000:.0f} ms a fit ({len(fits)} timed), ours "
-        f"{ours:.3f} s for {RESAMPLES:,}: {one_fit * RESAMPLES / ours:,.0f}x. Fits differ by {max(d for _, d in fits):.0e}"
+        f"{ours:.3f} s for {RESAMPLES:,}: {one_fit * RESAMPLES / ours:,.0f}x. Fits differ by {gap:.0e}"
     )
     return one_fit * RESAMPLES / ours
 

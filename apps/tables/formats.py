@@ -21,8 +21,9 @@ from apps.errors import UserError
 MAX_BYTES = 200_000_000
 MAX_UNPACKED = 1_000_000_000
 SEPARATORS = ",\t;|"
+FIRST_GAP = re.compile(r"\s*(?P<array>\[\s*)?(?P<end>(?(array)\]\s*)\Z)?")
 LINE_GAP = re.compile(r"\s*(?P<end>\Z)?")
-ARRAY_GAP = re.compile(r"\s*(?:,\s*)?(?P<end>\]\s*\Z)?")
+ARRAY_GAP = re.compile(r"\s*(?:,\s*|(?P<end>\]\s*\Z))")
 
 Cell = str | list[str]
 Rows = Iterator[tuple[int, list[Cell]]]
@@ -103,12 +104,15 @@ def _sheet_rows(sheet: CalamineSheet) -> Rows:
 def _json_values(file: str, text: str) -> Iterator[Any]:
     """The items of an array, or values that follow one another. Each is let go before the next is read."""
     decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda _: None)
-    opening = re.match(r"\s*\[", text)
-    position, between = (opening.end(), ARRAY_GAP) if opening else (0, LINE_GAP)
+    gap = FIRST_GAP.match(text)
+    between, position = ARRAY_GAP if gap and gap["array"] else LINE_GAP, 0
     try:
-        while not (gap := between.match(text, position)) or gap["end"] is None:
-            value, position = decoder.raw_decode(text, gap.end() if gap else position)
+        while gap and gap["end"] is None:
+            value, position = decoder.raw_decode(text, gap.end())
             yield value
+            gap = between.match(text, position)
+        if not gap:
+            raise json.JSONDecodeError("Expecting ',' or a final ']'", text, position)
     except json.JSONDecodeError as error:
         raise TableError(file, f"line {error.lineno} is not valid JSON ({error.msg}).") from error
     except RecursionError as error:
