@@ -4,17 +4,24 @@ import csv
 import io
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from random import Random
 from threading import Barrier
+from unittest.mock import patch
+from urllib.parse import urlencode
 
 from django.db import connection
 
 from apps.llm.generation import Generation
 from apps.participants.sessions import join_study, record_response, start_trials
+from apps.projects.leases import claim_job
 from apps.projects.models import Job
 from apps.questions.importing import import_questions, open_questions
 from apps.runs.launching import Recipe, ensure_endpoint, start_run
 from apps.runs.models import Wording
 from apps.runs.scoring import score_answer
+from apps.trials.columns import Reading
+from apps.trials.importing import import_trials
 
 
 def make_questions(project, rows, name="Sums"):
@@ -45,6 +52,43 @@ def make_run(project, size=8):
     Job.objects.filter(pk=run.job_id).update(state=Job.State.DONE)
     run.job.refresh_from_db()
     return run
+
+
+def simulated_trials(model="m", temperatures=(0.5, 1)):
+    """150 questions at each temperature. The lower it is, the better confidence tells right from wrong."""
+    random, lines = Random(0), ["model,temperature,item,domain,correct,confidence,stated,intrinsic"]
+    for temperature in temperatures:
+        for item in range(150):
+            confidence = random.random()
+            correct = random.random() < (confidence if temperature < 1 else 0.5)
+            rest = f"{correct},{confidence},{random.random():.2f},{random.random():.1f}"
+            lines.append(f"{model},{temperature},{item},{('art', 'law')[item % 2]},{rest}")
+    return "\n".join(lines)
+
+
+def make_trials(project, data=None, **reading):
+    data = data or simulated_trials()
+    data = data.encode() if isinstance(data, str) else data
+    return import_trials(
+        project=project, name="Trials", file="t.csv", data=data, reading=Reading(**reading), report=lambda *_: None
+    )
+
+
+def do_jobs():
+    """Do what the default worker would."""
+    for job in Job.objects.claimable().filter(queue="default"):
+        lease = claim_job(job_id=job.pk)
+        with patch("apps.projects.leases.heartbeat", nullcontext):  # Its thread cannot see a test's transaction.
+            lease.work()
+
+
+def table_of(client, url, name, **options):
+    """A report's table, by way of its CSV file, keyed by its first column."""
+    address = f"{url}{'&' if '?' in url else '?'}{urlencode({**options, 'download': f'{name}.csv'})}"
+    if not (response := client.get(address)).streaming:
+        do_jobs()
+        response = client.get(address)
+    return {next(iter(row.values())): row for row in read_csv(response)}
 
 
 def join(study):

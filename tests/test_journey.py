@@ -6,21 +6,9 @@ import re
 from playwright.sync_api import expect
 
 from benchmarks.harness import Site
+from tests.browsing import click, open_page
 
 TRIALS = 12
-
-
-def open_page(browser, site, faults, **options):
-    """A new browser profile. Script errors, blocked content and requests to other sites go into `faults`."""
-    page = browser.new_context(**options).new_page()
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda request: site.url in request.url or faults.append(request.url))
-    return page
-
-
-def click(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).click()
 
 
 def watch_the_run(page):
@@ -33,6 +21,8 @@ def watch_the_run(page):
     expect(page.locator(".correct .badge").first).to_have_text(re.compile("Right|Wrong"))
     expect(page.locator(".stated .quote")).to_contain_text(" that ")
     page.go_back()
+    click(page, "Results", "link")
+    expect(page.locator("[data-chart=knowledge-map] .legendtext")).to_have_text(["Mastered", "Confused", "Missing"])
 
 
 def take_part(page, link):
@@ -74,9 +64,9 @@ def take_part(page, link):
 def check_results(page, ratings):
     page.reload()
     expect(page.get_by_text(f"{TRIALS} ratings from 1 participant")).to_be_visible()
-    expect(page.locator("#chain .xtick").first).to_have_text("Intrinsic")
-    expect(page.locator("#reliability .legendtext")).to_have_text(["Intrinsic", "Stated", "Perceived"])
-    for name in ("Accuracy", "AUROC2, perceived", "ECE, intrinsic", "cMFG*", "Calibration gap", "Discrimination gap"):
+    expect(page.locator("[data-chart=chain] .xtick").first).to_have_text("Intrinsic")
+    expect(page.locator("[data-chart=reliability] .legendtext")).to_have_text(["Intrinsic", "Stated", "Perceived"])
+    for name in ("Accuracy", "AUROC2, perceived", "ECE, intrinsic", "Calibration gap", "Discrimination gap"):
         expect(page.get_by_role("row").filter(has=page.get_by_text(name, exact=True)).first).to_contain_text("n = ")
     with page.expect_download() as download:
         click(page, "Responses (CSV)", "link")

@@ -1,6 +1,9 @@
 """Checks that hold for every address of the site."""
 
+import re
+
 import pytest
+from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.test import Client
@@ -9,23 +12,27 @@ from django.urls import get_resolver, reverse
 
 from apps.projects.accounts import create_project
 from apps.projects.models import Membership, User
-from apps.questions.importing import store_upload
+from apps.projects.uploads import store_upload
 from apps.questions.models import Question
 from apps.runs.models import Answer, Sample, Wording
 from apps.studies.design import create_study
-from tests.factories import join, make_run, read_csv, take_part
+from tests.factories import join, make_run, make_trials, read_csv, take_part
 
 ROUTES = {
     pattern.name: [*group.pattern.converters, *pattern.pattern.converters]
     for group in get_resolver().url_patterns
     for pattern in group.url_patterns
 }
+MARKUP = "=<script>alert(1)</script>{{ 7|add:7 }}"
 PUBLIC = {"sign-in", "sign-in-link", "sign-out", "consent", "participate", "health"}
 IN_A_PROJECT = [name for name, arguments in ROUTES.items() if "project_id" in arguments]
 
 
 def addresses(study, project=None):
     """An address for every project route, naming the study's own rows."""
+    trial_set = make_trials(
+        study.project, f"model,question,correct,confidence\n{MARKUP},{MARKUP},1,.5\nb,q{study.pk},0,.2"
+    )
     values = {
         "project_id": (project or study.project).pk,
         "membership_id": study.project.memberships.earliest("pk").pk,
@@ -34,9 +41,15 @@ def addresses(study, project=None):
         "run_id": study.run_id,
         "study_id": study.pk,
         "position": 1,
-        "name": "figures",
+        "job_id": study.run.job_id,
+        "trials_id": trial_set.pk,
+        "group_id": trial_set.groups.earliest("pk").pk,
     }
-    return {name: reverse(name, kwargs={key: values[key] for key in ROUTES[name]}) for name in IN_A_PROJECT}
+    files = {"run-csv": {"name": "answers"}, "study-csv": {"name": "responses"}}
+    return {
+        name: reverse(name, kwargs={key: (values | files.get(name, {}))[key] for key in ROUTES[name]})
+        for name in IN_A_PROJECT
+    }
 
 
 def signed_in(username):
@@ -52,12 +65,14 @@ def statuses(client, urls):
 
 
 def pages(client, study):
-    responses = {name: client.get(url) for name, url in addresses(study).items()}
+    responses = {name: client.get(url, follow=True) for name, url in addresses(study).items()}
     return {name: page.text for name, page in responses.items() if page.status_code != 405 and not page.streaming}
 
 
 def test_a_stranger_is_sent_to_sign_in(client, study):
-    urls = addresses(study) | {name: reverse(name) for name in ROUTES.keys() - PUBLIC - set(IN_A_PROJECT)}
+    urls = addresses(study) | {
+        name: reverse(name, args=["using"] * len(ROUTES[name])) for name in ROUTES.keys() - PUBLIC - set(IN_A_PROJECT)
+    }
     assert {client.get(url).url.partition("?")[0] for url in urls.values()} == {reverse("sign-in")}
 
 
@@ -81,14 +96,13 @@ def test_roles(study, role, refused):
 
 
 def test_every_page_has_one_heading_and_keeps_users_text_as_text(researcher, study):
-    markup = "=<script>alert(1)</script>{{ 7|add:7 }}"
     finished, midway = take_part(study), join(study)
-    Question.objects.update(text=markup, accepted=[markup], domain=markup)
-    Answer.objects.update(response=markup)
+    Question.objects.update(text=MARKUP, accepted=[MARKUP], domain=MARKUP)
+    Answer.objects.update(response=MARKUP)
     for model in (Sample, Wording):
-        model.objects.update(text=markup)
-    study.project.question_sets.update(name=markup)
-    study.project.studies.update(title=markup, consent=markup, debrief=markup)
+        model.objects.update(text=MARKUP)
+    study.project.question_sets.update(name=MARKUP)
+    study.project.studies.update(title=MARKUP, consent=MARKUP, debrief=MARKUP)
     shown = pages(researcher, study)
     for session in (finished, midway):
         shown[session.token] = researcher.get(reverse("participate", args=[session.token])).text
@@ -97,25 +111,32 @@ def test_every_page_has_one_heading_and_keeps_users_text_as_text(researcher, stu
     assert [name for name, page in shown.items() if "<script>alert" in page] == []
     assert "&lt;script&gt;alert(1)&lt;/script&gt;{{ 7|add:7 }}" in shown["answer"]
     export = read_csv(researcher.get(reverse("study-csv", args=[study.project_id, study.pk, "responses"])))
-    assert export[0]["question"] == export[0]["text"] == f"'{markup}"
+    assert export[0]["question"] == export[0]["text"] == f"'{MARKUP}"
 
 
 def test_no_pages_query_count_grows_with_the_data(researcher, study):
     def query_counts(study):
         counts = {}
         for name, url in addresses(study).items():
+            researcher.get(url)  # A report is computed on its first visit.
             with CaptureQueriesContext(connection) as queries:
                 researcher.get(url)
             counts[name] = len(queries)
         return counts
 
     take_part(study)
-    pages(researcher, study)
     small = query_counts(study)
     larger = create_study(run=make_run(study.project, size=24))
     for _ in range(3):
         take_part(larger)
     assert query_counts(larger) == small
+
+
+def test_the_manual_is_served_with_links_that_work(researcher):
+    shown = {file.name: researcher.get(f"/manual/{file.name}").text for file in settings.MANUAL.glob("*.md")}
+    links = {link for page in shown.values() for link in re.findall(r'href="([\w-]+\.md)(?:#([\w-]+))?"', page)}
+    assert len(links) > 8
+    assert [(page, anchor) for page, anchor in links if f'id="{anchor or "main"}"' not in shown[page]] == []
 
 
 def test_health_needs_workers(client, db):

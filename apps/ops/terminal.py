@@ -25,7 +25,7 @@ class Progress:
         if stage != self.stage:
             self.__exit__()
             self.stage = stage
-            if not unit:
+            if not unit and not done:
                 print(stage, file=sys.stderr)
         if done < total and self.bar is None:
             interval = 0.2 if sys.stderr.isatty() else 5

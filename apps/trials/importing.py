@@ -76,7 +76,6 @@ def import_upload(lease: Lease) -> None:
 
 
 def _parse(file: str, data: bytes, reading: Reading, report: Report) -> Parsed:
-    report("Reading the file", 0, 0, "")
     table = open_trials(file, data, reading)
     return parse_trials(table, reading, on_read=lambda rows: report("Reading the file", rows, 0, "rows"))
 

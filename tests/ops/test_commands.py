@@ -5,10 +5,12 @@ import subprocess
 import pytest
 
 from benchmarks.harness import HEDGELAB, environment
+from tests.metrics.meta_d_cases import FITS
 
 QUESTIONS = (
     "Frage;Answer;answerable\nWhat is the capital of France?;Paris;\nWhat is 2 + 2?;4;yes\nWho wins in 3000?;;no\n"
 )
+NAMES = set(["accuracy", "auroc2", "meta_i2r", "ece", "brier", "aurc", "d_prime", "meta_d", "m_ratio", "mfg", "cmfg", "cmfg_star"])
 
 
 @pytest.fixture
@@ -28,10 +30,34 @@ def test_import_questions_prints_one_json_value(hedgelab):
     assert json.loads(done.stdout) == {"questions": 3, "unanswerable": 1}
 
 
+def test_analyse_prints_each_groups_metrics(hedgelab, tmp_path):
+    s1, s2, _, (d_prime, _, meta_d, m_ratio, *_), *_ = FITS["metadpy_example_padded"]
+    rows = [
+        f"{who};{s};{'ab'[place > 3]};{abs(place - 3.5) + 0.5:g}\n" * count
+        for who in ("x", "y")
+        for s, counts in (("a", s1), ("b", s2))
+        for place, count in enumerate(counts)
+    ]
+    (tmp_path / "t.csv").write_text("".join(["Arm;Stimulus;Response;Sicher\n", *rows, "y;a;a;\n"]))
+    line = "analyse t.csv --by arm --column confidence=Sicher --resamples 200"
+    groups = json.loads(hedgelab(f"{line} --json").stdout)["groups"]
+    assert [(group["group"], group["n"]) for group in groups] == [("x", 400), ("y", 400)]
+    metrics = groups[1]["metrics"]
+    assert metrics.keys() >= NAMES
+    found = [metrics[name]["value"] for name in ("d_prime", "meta_d", "m_ratio")]
+    assert found == pytest.approx([d_prime, meta_d, m_ratio], abs=1e-5)
+    assert (metrics["ece"]["value"], "not a probability" in metrics["ece"]["reason"]) == (None, True)
+    text = hedgelab(line).stdout
+    assert all(part in text for part in ("a rating from 1 to 4", "800 of 801 rows", "1.064 ["))
+    refused = hedgelab("analyse t.csv --json")
+    assert (refused.returncode, refused.stdout, refused.stderr.count("\n")) == (1, "", 1)
+
+
 def test_bad_input_ends_with_one_message(hedgelab):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         messages = {
             "import-questions q.csv": "Error: q.csv, row 1: no column is named “question”.",
+            "analyse q.csv --resamples 5": "Error: The resamples must be from 100 to 100,000.",
             "run gone.csv --json": "Error: gone.csv: No such file or directory.",
             "run q.csv --samples 101": "Error: The resamples must be from 1 to 100.",
             f"serve --port {taken.getsockname()[1]}": "Try another with --port.",
@@ -51,7 +77,7 @@ def test_run_prints_answers_and_metrics(hedgelab, model_folders):
     assert list(first) == ["question", "response", "correct", "intrinsic", "stated", "hedged"]
     assert first["correct"] == ("Paris" in first["response"])
     assert first["intrinsic"] in (0, 0.25, 0.5, 0.75, 1)
-    assert list(printed["metrics"]) == ["accuracy", "auroc2", "ece", "brier", "mfg", "cmfg", "cmfg_star"]
+    assert printed["metrics"].keys() >= NAMES
     accuracy = printed["metrics"]["accuracy"]
     assert list(accuracy) == ["value", "low", "high", "reason"]
     assert accuracy["value"] == sum(answer["correct"] for answer in printed["answers"]) / 2
