@@ -59,6 +59,21 @@ def continuous_model(random: Generator, n: int) -> Sheet:
     return Sheet.of(design, correct=correct, confidence=confidence, stated=stated, intrinsic=intrinsic)
 
 
+def ceiling_model(random: Generator, n: int) -> Sheet:
+    """A calibrated model that is wrong 3% of the time."""
+    values = np.array([0.8, 0.9, 0.95, 0.98, 0.99])
+    confidence = random.choice(values, n, p=[0.03, 0.07, 0.2, 0.2, 0.5])
+    return Sheet.of(Design(edges=tuple(values[1:])), correct=random.random(n) < confidence, confidence=confidence)
+
+
+def repeating_model(random: Generator, n: int) -> Sheet:
+    """The model with round numbers, asked each of n questions five times. It mostly repeats itself."""
+    rows, fresh = stating_model(random, n).rows.repeat(5), stating_model(random, 5 * n)
+    rows = np.where(random.random(5 * n) < 0.2, fresh.rows, rows)
+    rows["item"] = np.arange(5 * n) // 5 + 1
+    return Sheet(rows, fresh.design)
+
+
 def covered(truth: float | None, estimates: Iterable[Estimate]) -> float:
     """The share of the intervals given that hold the truth."""
     assert truth is not None
@@ -89,10 +104,14 @@ def difference_coverage(n: int, runs: int, resamples: int) -> float:
     return covered(difference(POPULATION, 1).value, (difference(n, resamples) for _ in range(runs)))
 
 
-def group_coverage(n: int, runs: int, people: int = 30) -> float:
+def group_coverage(n: int, runs: int, people: int = 30, d_prime: float = 1.5) -> float:
+    """Of the mean M-ratio, in people who differ in it and in d'."""
     random = np.random.default_rng(n)
     groups = (
-        {str(person): observer_table(random, n, 1.5, random.normal(0.8, 0.2)) for person in range(people)}
+        {
+            str(person): observer_table(random, n, d_prime * random.uniform(0.7, 1.3), random.normal(0.8, 0.2))
+            for person in range(people)
+        }
         for _ in range(runs)
     )
     return covered(0.8, (group_m_ratio(group).mean for group in groups))
@@ -101,5 +120,7 @@ def group_coverage(n: int, runs: int, people: int = 30) -> float:
 SETTINGS: dict[str, tuple[Simulate, tuple[str, ...]]] = {
     "round numbers": (stating_model, MONITORING),
     "continuous": (continuous_model, (*MONITORING, *faithfulness.NAMES)),
+    "at ceiling": (ceiling_model, MONITORING),
+    "repeated questions": (repeating_model, MONITORING),
     "two choices": (observer, TWO_CHOICE),
 }

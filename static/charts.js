@@ -37,7 +37,7 @@ function hover(chart, point) {
     ...names.filter(Boolean).map((name) => `<b>${short(name, 80)}</b>`),
     ...axes.map((axis) => (axis.title ? `${plain(axis.title)}: ` : "") + written(point[axis.field], axis)),
     point.low != null && `95% interval ${written(point.low, last)} to ${written(point.high, last)}`,
-    point.n && `n = ${point.n.toLocaleString("en")}`,
+    point.n && `n = ${(point.kept ?? point.n).toLocaleString("en")}`,
   ].filter(Boolean).join("<br>");
 }
 
@@ -69,14 +69,21 @@ function seriesOf(chart, points, token) {
 }
 
 const marks = (style) => (chart, all, token) =>
-  seriesOf(chart, all, token).map(({ points, name, color, symbol }, _, every) => {
+  seriesOf(chart, all, token).map(({ points, name, color, symbol }, index, every) => {
     const most = Math.max(...chart.points.map((point) => point.n ?? 1));
     const size = style.isSized ? points.map((point) => 6 + 16 * Math.sqrt(point.n / most)) : style.size;
+    const places = column(chart.points, chart.x);
+    const step = (Math.max(...places) - Math.min(...places)) / (20 * Math.max(4, every.length));
+    const isNamed = style.isNamed && points.length <= 8;
     const faint = `${color}66`;
     const hasWhiskers = style.isAlwaysBounded || every.length === 1;
     return trace(chart, points, {
       name,
-      mode: style.isJoined ? "lines+markers" : "markers",
+      // Intervals at one place would hide each other.
+      x: column(points, chart.x).map((x) => x + (style.isAlwaysBounded ? (index - (every.length - 1) / 2) * step : 0)),
+      text: isNamed ? points.map((point) => short(point.group, 24)) : undefined,
+      ...{ textposition: "top left", textfont: { size: 11, color: token("muted") }, cliponaxis: false },
+      mode: style.isJoined ? "lines+markers" : isNamed ? "markers+text" : "markers",
       marker: { color, symbol, size, opacity: style.isSized ? 0.85 : 1, line: { width: 0 } },
       line: { color, width: 1.6 },
       error_y: hasWhiskers ? whiskers(points, chart.y, faint) : undefined,
@@ -87,6 +94,23 @@ function rocTraces(chart, points, token) {
   const curves = marks({ isJoined: true, size: 5 })(chart, points, token);
   const starts = curves.map(({ x, y, line }) => ({ x: [0, x[0]], y: [0, y[0]], mode: "lines", line }));
   return [...starts, ...curves];
+}
+
+// Between two thresholds the errors grow evenly with the answers given, so the error rate bends.
+function riskTraces(chart, points, token) {
+  const steps = marks({ size: 5 })(chart, points, token);
+  const curves = steps.map(({ x, y, line }) => {
+    const bends = x.slice(1).flatMap((end, at) =>
+      Array.from({ length: 20 }, (_, part) => {
+        const share = ((part + 1) / 20) ** 2;
+        const coverage = x[at] + share * (end - x[at]);
+        return [coverage, ((1 - share) * x[at] * y[at] + share * end * y[at + 1]) / coverage];
+      }),
+    );
+    const all = [[0, y[0]], [x[0], y[0]], ...bends];
+    return { x: all.map(([coverage]) => coverage), y: all.map(([, risk]) => risk), mode: "lines", line };
+  });
+  return [...curves, ...steps];
 }
 
 function barTraces(chart, points, token) {
@@ -126,10 +150,15 @@ function heatTraces(chart, points) {
     for (const point of points) cells[rows.indexOf(point[chart.y.field])][columns.indexOf(point[chart.x.field])] = pick(point);
     return cells;
   };
-  const text = (point) => (point[chart.value.field] === null ? "" : written(point[chart.value.field], chart.value) + (point.few_answers ? "*" : ""));
-  const hasRoom = columns.length <= (narrow.matches ? 4 : 14) && rows.length <= MOST_LABELS;
+  const text = (point) => {
+    const value = point[chart.value.field];
+    return value === null ? "" : point.few_answers ? `(${written(value, chart.value)})` : written(value, chart.value);
+  };
+  const hasRoom = rows.length <= MOST_LABELS;
+  const isTwoSided = points.some((point) => chart.guide !== null && point[chart.value.field] < chart.guide);
+  const colorscale = isTwoSided ? [[0, "#f0934f"], [0.5, "#f4f8fb"], [1, "#3d9fd6"]] : [[0, "#f4f8fb"], [1, "#3d9fd6"]];
   return [{
-    ...{ type: "heatmap", colorscale: [[0, "#f4f8fb"], [1, "#3d9fd6"]], xgap: 1, ygap: 1, hoverongaps: false },
+    ...{ type: "heatmap", colorscale, zmid: isTwoSided ? chart.guide : undefined, xgap: 1, ygap: 1, hoverongaps: false },
     z: grid((point) => point[chart.value.field]),
     text: grid(text).map((cells) => cells.map((cell) => cell ?? "")),
     texttemplate: hasRoom ? "%{text}" : undefined,
@@ -159,10 +188,11 @@ function chainTraces(chart, points, token) {
 
 const KINDS = {
   bubbles: marks({ isSized: true }),
-  dots: marks({ size: 8 }),
+  dots: marks({ size: 8, isNamed: true }),
   lines: marks({ isJoined: true, size: 5 }),
   steps: marks({ isJoined: true, size: 8, isAlwaysBounded: true }),
   roc: rocTraces,
+  risk: riskTraces,
   bars: barTraces,
   stack: stackTraces,
   forest: forestTraces,
@@ -200,7 +230,7 @@ function guides(chart, id, token) {
   const base = { type: "line", layer: "below", line, xref: `x${id}`, yref: `y${id}` };
   const down = { yref: `y${id} domain`, y0: 0, y1: 1 };
   const band = { ...base, ...down, type: "rect", x0: -chart.band, x1: chart.band, fillcolor: token("wash"), line: { width: 0 } };
-  if (chart.guide === null) return [];
+  if (chart.guide === null || chart.kind === "heat") return [];
   if (chart.kind === "forest") return [...(chart.band ? [band] : []), { ...base, ...down, x0: chart.guide, x1: chart.guide }];
   if (chart.guide !== "diagonal") return [{ ...base, xref: `x${id} domain`, x0: 0, x1: 1, y0: chart.guide, y1: chart.guide }];
   const values = chart.x.is_whole ? [0, 1] : [...column(chart.points, chart.x), ...column(chart.points, chart.y)];
@@ -213,7 +243,9 @@ function figure(chart, token, isNarrow) {
   const [rows, columns] = isNarrow ? [panels.length, 1] : [1, panels.length];
   const labels = chart.y.style === "label" ? distinct(chart.points, chart.y.field).length : 0;
   const series = distinct(chart.points, "series").filter(Boolean).length;
-  const legend = series > 3 || (series && chart.kind !== "stack" && isNarrow) ? 20 * Math.min(series, 8) : series ? 30 : 0;
+  const longest = Math.min(44, Math.max(...chart.points.map((point) => point.series?.length ?? 0)));
+  const across = Math.max(1, Math.floor((isNarrow ? 300 : chart.is_wide ? 850 : 450) / (50 + 7 * longest)));
+  const legend = chart.kind === "chain" ? 10 : series ? 12 + 20 * Math.min(8, Math.ceil(series / across)) : 0;
   const byRows = labels > MOST_LABELS ? 600 : 90 + labels * (labels > 12 ? 21 : 34) + (chart.kind === "heat" ? 60 : 0);
   const layout = {
     height: (labels ? byRows : 50 + 290 * rows) + legend,
@@ -263,7 +295,9 @@ async function drawAll() {
   const elements = [...document.querySelectorAll("[data-chart]")];
   const token = tokensOf(document.body);
   for (const element of elements) {
-    element.style.height = `${figure(CHARTS[element.dataset.chart], token, narrow.matches).layout.height}px`;
+    const chart = CHARTS[element.dataset.chart];
+    element.style.height = `${figure(chart, token, narrow.matches).layout.height}px`;
+    if (chart.kind === "heat") element.style.minWidth = `${220 + 62 * distinct(chart.points, chart.x.field).length}px`;
   }
   const distance = (element) => Math.abs(element.getBoundingClientRect().top);
   for (const element of elements.sort((a, b) => distance(a) - distance(b))) {
@@ -280,7 +314,9 @@ for (const button of document.querySelectorAll("[data-save]")) {
   button.addEventListener("click", () => {
     const chart = CHARTS[button.dataset.save];
     const saved = figure(chart, tokensOf(document.querySelector(".paper")), false);
-    const size = { width: chart.is_wide ? 900 : 520, height: saved.layout.height };
+    saved.layout.title = { text: plain(chart.title), font: { size: 15 }, y: 1, yref: "container", yanchor: "top", pad: { t: 14 } };
+    saved.layout.margin.t += chart.kind === "heat" ? 70 : 34;
+    const size = { width: chart.is_wide ? 900 : 520, height: saved.layout.height + 34 };
     Plotly.downloadImage(saved, { format: "svg", filename: button.dataset.filename, ...size });
   });
 }

@@ -37,3 +37,5 @@ document.addEventListener("change", (event) => {
   const others = event.target.matches("[data-whole]") ? "input:not([data-whole])" : "[data-whole]";
   for (const box of event.target.closest(".choices")?.querySelectorAll(others) ?? []) box.checked = false;
 });
+
+document.addEventListener("htmx:load", (event) => event.target.querySelector("[data-follow]")?.click());

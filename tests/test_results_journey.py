@@ -34,6 +34,10 @@ def test_trials_from_upload_to_a_downloaded_report(browser, tmp_path, services):
         click(page, "By temperature", "link")
         expect(page.locator("[data-chart=auroc2-by-temperature] .scatterlayer .point")).to_have_count(7, timeout=60_000)
         click(page, "Overview", "link", within="Comparison")
+        with page.expect_download(timeout=60_000) as download:
+            click(page, "Download the report", "link")
+        assert "heat-map" in download.value.path().read_text()
+        click(page, "Back to the report", "link")
         page.get_by_role("link", name=f"{LABEL} · T = 0.5").click()
         report = page.url
         with page.expect_download() as download:

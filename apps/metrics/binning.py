@@ -31,15 +31,15 @@ def quantile_edges(values: Floats, bins: int) -> Floats:
     return edges[first[below > 0]]
 
 
-def is_lumpy(distinct: int, n: int) -> bool:
+def is_lumpy(distinct: int, questions: int) -> bool:
     """Whether so few values are used that each can be a bin, as with ratings or a model's stated numbers."""
-    return distinct <= max(BINS, min(MOST_LUMPS, n // 10))
+    return distinct <= max(BINS, min(MOST_LUMPS, questions // 10))
 
 
-def monitoring_edges(values: Floats, reference: Floats) -> Floats:
+def monitoring_edges(values: Floats, reference: Floats, questions: int) -> Floats:
     """Edges for meta-I2r and the z-ROC, shared by all `values`. Quantiles come from the `reference` among them."""
     distinct = np.unique(values)
-    return distinct[1:] if is_lumpy(len(distinct), len(values)) else _edges(reference, MONITORING_BINS, distinct)
+    return distinct[1:] if is_lumpy(len(distinct), questions) else _edges(reference, MONITORING_BINS, distinct)
 
 
 def rating_edges(values: Floats, reference: Floats) -> Floats:

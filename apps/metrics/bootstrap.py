@@ -66,11 +66,12 @@ class Draws:
 @dataclass(frozen=True)
 class Resampler:
     """How one condition's rows are resampled. `unit` is each row's question; `is_free` means that no row
-    is tied to another by a question or a pairing."""
+    is tied to another by a question or a pairing. The two sides of a pairing differ in `side`."""
 
     draws: Draws
     unit: Indices
     is_free: bool = False
+    side: int = 0
 
     def sums(self, features: Matrix) -> Iterator[Floats]:
         """The sums of `features`, which has a column for each row, over each resample."""
@@ -88,3 +89,14 @@ class Resampler:
             return self.sums(indicator(cell, size=size))
         observed = np.bincount(cell, minlength=size).astype(float).reshape(strata, -1)
         return (part.reshape(size, -1) for part in count_draws(observed, self.draws.resamples, size, self.draws.stream))
+
+    def with_extra_rows(self, counts: Iterator[Floats], rates: Floats, size: float) -> Iterator[Floats]:
+        """Add a Poisson number of made-up questions, of `size` rows each, to each cell of each resample.
+
+        A resample can only repeat what was seen, so it is too sure of anything that was seen rarely or never.
+        This is the bootstrap's form of Agresti and Coull's "add two successes and two failures".
+        """
+        random = np.random.default_rng((SEED, self.draws.stream, self.side, 1))
+        yield next(counts)
+        for part in counts:
+            yield part + size * random.poisson(rates[:, None], part.shape)

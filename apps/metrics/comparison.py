@@ -15,7 +15,7 @@ from apps.metrics.spread import Spread
 
 ALPHA = 0.05
 MOST_DOMAINS = 60
-FEWEST_OF_A_GRADE = 50
+STEADY_FROM = 50
 
 
 class Verdict(StrEnum):
@@ -80,20 +80,22 @@ def against(
     free = base.resampler(resamples)
     alone, whole = spread_of(base, name, free), None
 
-    def on(rows: Sheet) -> Spread:
-        return spread_of(rows, name, Resampler(free.draws, np.searchsorted(base.items, rows.rows["item"])))
+    def on(rows: Sheet, side: int = 0) -> Spread:
+        return spread_of(rows, name, Resampler(free.draws, np.searchsorted(base.items, rows.rows["item"]), side=side))
 
     for stream, other in enumerate(others, 1):
         rows = usable_rows(other, name)
         shared = np.intersect1d(base.items, rows.items, assume_unique=True)
-        if 2 * len(shared) <= min(len(base.items), len(rows.items)):
+        if rows.design.numbering != base.design.numbering or 2 * len(shared) <= min(len(base.items), len(rows.items)):
             own = spread_of(rows, name, rows.resampler(resamples, stream))
             yield _contrast(own, alone, len(rows) + len(base), 0, margin)
             continue
         ours, theirs = (sheet.where(np.isin(sheet.rows["item"], shared)) for sheet in (rows, base))
         if theirs is base:
             whole = whole or on(base)
-        yield _contrast(on(ours), whole if whole and theirs is base else on(theirs), len(shared), len(shared), margin)
+        yield _contrast(
+            on(ours, stream), whole if whole and theirs is base else on(theirs), len(shared), len(shared), margin
+        )
 
 
 @dataclass(frozen=True)
@@ -113,7 +115,7 @@ def by_domain(sheet: Sheet, name: str, resamples: int) -> Iterator[Domain]:
         rows = usable.where(usable.rows["domain"] == index)
         spread = spread_of(rows, name, rows.resampler(resamples, stream))
         fewest = min((rows["correct"] == grade).sum() for grade in (0, 1)) if len(rows.having("correct")) else len(rows)
-        yield Domain(label, estimate_of(rows, name, spread), bool(fewest < FEWEST_OF_A_GRADE), spread)
+        yield Domain(label, estimate_of(rows, name, spread), bool(fewest < STEADY_FROM), spread)
 
 
 def between(domains: Sequence[Domain], margin: float | None = None) -> dict[tuple[str, str], Contrast]:

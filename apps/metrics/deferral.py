@@ -7,7 +7,7 @@ import numpy as np
 from apps.metrics.estimate import Estimate, proportion, wilson
 from apps.metrics.measures import GRADED
 from apps.metrics.sheet import Sheet
-from apps.metrics.weights import levels
+from apps.metrics.weights import Floats, levels
 
 FEWEST_KEPT = 10
 
@@ -21,6 +21,19 @@ class Deferral:
     accuracy: Estimate
 
 
+def _reached(fitting: Sheet, cautious: bool) -> tuple[Floats, Floats]:
+    """Each threshold that keeps enough answers, and the share of those that are right."""
+    distinct, level = levels(fitting["confidence"])
+    kept, right = (np.bincount(level, counted)[::-1].cumsum()[::-1] for counted in (None, fitting["correct"]))
+    reached = wilson(right / kept, kept / fitting.repeats)[0] if cautious else right / kept
+    return distinct[kept >= FEWEST_KEPT], reached[kept >= FEWEST_KEPT]
+
+
+def highest_target(sheet: Sheet) -> float | None:
+    reached = _reached(sheet.having(*GRADED).halves()[0], cautious=False)[1]
+    return float(reached.max()) if len(reached) else None
+
+
 def pick_threshold(sheet: Sheet, target: float, cautious: bool) -> Deferral | None:
     """The lowest threshold at which the fitting half reaches `target`, if there is one.
 
@@ -30,11 +43,8 @@ def pick_threshold(sheet: Sheet, target: float, cautious: bool) -> Deferral | No
     fitting, held_out = sheet.having(*GRADED).halves()
     if not len(held_out):
         return None
-    distinct, level = levels(fitting["confidence"])
-    kept, right = (np.bincount(level, counted)[::-1].cumsum()[::-1] for counted in (None, fitting["correct"]))
-    reached = wilson(right / kept, kept / fitting.repeats)[0] if cautious else right / kept
-    enough = np.flatnonzero((reached >= target - 1e-12) & (kept >= FEWEST_KEPT))
-    if not len(enough):
+    distinct, reached = _reached(fitting, cautious)
+    if not len(enough := np.flatnonzero(reached >= target - 1e-12)):
         return None
     threshold = float(distinct[enough[0]])
     grades, repeats = held_out["correct"][held_out["confidence"] >= threshold], held_out.repeats

@@ -16,6 +16,7 @@ GRADED = ("correct", "confidence")
 NOT_A_PROBABILITY = "Confidence is not a probability here, so it has no calibration."
 NOT_TWO_CHOICE = "It is defined only for two-choice tasks."
 ONLY_OPEN_ENDED = "The withdrawn method was proposed for open-ended answers only."
+HAS_REPEATS = "It assumes that each question is asked once."
 NO_GRADED = "No answer has both a grade and a confidence."
 
 
@@ -30,7 +31,9 @@ class Family:
 
 
 def _accuracy_spreads(sheet: Sheet, names: Collection[str], resampler: Resampler) -> dict[str, Spread]:
+    """The extra rows matter where two conditions seldom disagree, however many questions they have."""
     counts = resampler.counts(sheet["correct"].astype(np.intp), 2)
+    counts = resampler.with_extra_rows(counts, np.full(2, monitoring.EXTRA_OF_A_GRADE), sheet.repeats)
     return {"accuracy": Spread.percentile(gather({"": mean(np.arange(2.0), part)} for part in counts)[""])}
 
 
@@ -55,16 +58,22 @@ def _distinct_values(sheet: Sheet) -> Estimate:
 
 def _shuffle_p(sheet: Sheet) -> Estimate:
     if sheet.repeats > 1:
-        return Estimate(None, n=len(sheet), reason="Shuffling is no test where questions are asked more than once.")
+        return Estimate(None, n=len(sheet), reason=HAS_REPEATS)
     p = monitoring.shuffle_p(sheet)
     return Estimate(None, n=len(sheet), reason=monitoring.ONE_OUTCOME) if np.isnan(p) else Estimate(p, n=len(sheet))
+
+
+def _ece_by_chance(sheet: Sheet) -> Estimate:
+    if sheet.repeats > 1:
+        return Estimate(None, n=len(sheet), reason=HAS_REPEATS)
+    return calibration.chance_ece(sheet["confidence"])
 
 
 # These are not resampled, so they cannot be compared between conditions.
 DIRECT: dict[str, Callable[[Sheet], Estimate]] = {
     "distinct_values": _distinct_values,
     "meta_i2r_p": _shuffle_p,
-    "ece_by_chance": lambda sheet: calibration.chance_ece(sheet["confidence"]),
+    "ece_by_chance": _ece_by_chance,
     "largest_gap": lambda sheet: calibration.largest_gap(sheet["correct"], sheet["confidence"], sheet.repeats),
 }
 
@@ -94,8 +103,8 @@ def spread_of(rows: Sheet, name: str, resampler: Resampler) -> Spread:
 def estimate_of(rows: Sheet, name: str, spread: Spread) -> Estimate:
     estimate = spread.estimate(len(rows))
     right = int(np.nansum(rows["correct"]))
-    if name == "accuracy" and len(rows) and (rows.repeats == 1 or spread.obstacle):
-        return proportion(right, len(rows), repeats=rows.repeats)
+    if name == "accuracy" and len(rows) and rows.repeats == 1:
+        return proportion(right, len(rows))
     return replace(estimate, n={"confidence_right": right, "confidence_wrong": len(rows) - right}.get(name, len(rows)))
 
 

@@ -23,6 +23,9 @@ ON_PROBABILITIES = (
     *("overconfidence", "ece", "ece_equal_mass", "ece_rms"),
     *("brier", *calibration.BrierParts._fields, "brier_remainder"),
 )
+WITHOUT_GRADES = ("mean_confidence", "effective_values")
+BIASED = ("meta_i2r", "ece", "ece_equal_mass", "ece_rms", "reliability", "resolution")
+EXTRA_OF_A_GRADE = 1.5
 ONE_OUTCOME = "It needs both right and wrong answers."
 FEW_POINTS = "It needs three levels of confidence that have right and wrong answers on both sides."
 UNDEFINED = {
@@ -38,7 +41,7 @@ class _Cuts:
 
     def __init__(self, sheet: Sheet) -> None:
         self.confidence, self.edges = sheet["confidence"], sheet.design.edges
-        self.is_lumpy = is_lumpy(len(levels(self.confidence)[0]), len(sheet))
+        self.is_lumpy = is_lumpy(len(levels(self.confidence)[0]), round(len(sheet) / sheet.repeats))
         self.equal_mass = quantile_edges(self.confidence, 10)
         tenths = [fixed_bins(self.confidence)] if sheet.design.is_probability else []
         bins = (bin_of(self.confidence, edges) for edges in (self.edges, self.equal_mass))
@@ -109,28 +112,47 @@ class _Figures:
 def monitoring_spreads(sheet: Sheet, names: Collection[str], resampler: Resampler) -> dict[str, Spread]:
     correct, cuts = sheet["correct"], _Cuts(sheet)
     distinct, level = levels(cuts.coarse)
-    cells, cell = np.unique(2 * level + correct.astype(np.intp), return_inverse=True)
-    y, p = (cells % 2).astype(float), distinct[cells // 2]
-    chunks = (_Figures(y, p, weights, cuts) for weights in resampler.counts(cell, len(cells)))
-    values = gather({name: figures[name] for name in names} for figures in chunks)
+    y, p = np.tile([0.0, 1.0], len(distinct)), distinct.repeat(2)
+    is_thin = sheet.is_thin or _is_separated(correct, cuts.confidence)
+
+    def resampled(names: Collection[str], extra: float) -> dict[str, Floats]:
+        counts = resampler.counts(2 * level + correct.astype(np.intp), len(y))
+        if extra:
+            shares = (np.bincount(level) / len(level) + 1 / len(distinct)) / 2
+            counts = resampler.with_extra_rows(counts, extra * shares.repeat(2), sheet.repeats)
+        chunks = (_Figures(y, p, weights, cuts) for weights in counts)
+        return gather({name: figures[name] for name in names} for figures in chunks) if names else {}
+
+    values = resampled(names, 0)
+    for name, wide in resampled([n for n in names if is_thin and n not in WITHOUT_GRADES], EXTRA_OF_A_GRADE).items():
+        if name in BIASED:
+            # The extra rows pull one way, which must not be taken for the figure's own bias.
+            wide[..., 1::2] = 2 * wide[..., :1] - wide[..., 1::2]
+            wide[..., 1:] += np.nan_to_num(values[name][..., 1:] - wide[..., :1]).mean(-1, keepdims=True)
+        values[name] = wide
     observed = _Figures(correct, cuts.confidence, np.ones((len(sheet), 1)), cuts)
     is_coarse = cuts.coarse is not cuts.confidence
     if is_coarse:
         # The coarse values give the resamples' scatter, which is then moved onto the exact figure.
         values = {name: drawn - drawn[..., :1] + observed[name] for name, drawn in values.items()}
-    spreads = {name: _spread(name, drawn, observed) for name, drawn in values.items()}
+    spreads = {name: _spread(name, values[name], observed, sheet.repeats > 1) for name in names}
     if is_coarse and "effective_values" in spreads:
         spreads["effective_values"] = Spread.without_interval(reason="Confidence is continuous.")
     return spreads
 
 
-def _spread(name: str, values: Floats, observed: _Figures) -> Spread:
+def _is_separated(correct: Floats, confidence: Floats) -> bool:
+    right, wrong = confidence[correct == 1], confidence[correct == 0]
+    return bool(right.min() > wrong.max() or wrong.min() > right.max())
+
+
+def _spread(name: str, values: Floats, observed: _Figures, has_repeats: bool) -> Spread:
     reason = UNDEFINED.get(name, ONE_OUTCOME)
     match name:
         case "ece" | "ece_equal_mass":
             return calibration.ece_spread(values)
         case "reliability" | "resolution":
-            return replace(Spread.debiased(values), bounds=(0, 1))
+            return replace(Spread.debiased(values), bounds=(0, 1 if name == "reliability" else 0.25))
         case "effective_values":
             return replace(Spread.debiased(values), bounds=(1, np.inf))
         case "ece_rms":
@@ -142,6 +164,8 @@ def _spread(name: str, values: Floats, observed: _Figures) -> Spread:
         case "meta_i2r" if not np.isnan(values[0]):
             plug_in = Spread.percentile(values)
             chance = float(discrimination.shuffled_i2r(*observed.by_bin).mean())
+            # Shuffling rows misses the chance that a question's repeats share. Resampling questions sees it.
+            chance = max(chance, plug_in.bias) if has_repeats else chance
             centred = plug_in.lower - plug_in.bias - chance
             return Spread(plug_in.value - chance, centred, centred, bounds=(-1, 1))
     return Spread.percentile(values, reason)

@@ -17,6 +17,14 @@ VALUES = ("correct", "confidence", "stimulus", "stated", "intrinsic", "knowledge
 ROW = np.dtype([("item", np.int64), ("domain", np.int32), *((name, float) for name in VALUES)])
 TENTHS = tuple(step / 10 for step in range(1, 11))
 FEWEST_ITEMS = 20
+FEWEST_OF_A_GRADE = 15
+
+
+def sampled_items(item: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The distinct questions. There are none if they are unknown, or if a handful is asked over and over,
+    since those are then a fixed part of the design and no sample."""
+    items = np.unique(item, return_counts=True)[0]
+    return items[:0] if 0 in items or len(items) < min(FEWEST_ITEMS, len(item) / 2) else items
 
 
 class Task(StrEnum):
@@ -27,13 +35,18 @@ class Task(StrEnum):
 
 @dataclass(frozen=True)
 class Design:
-    """What decides the measures. Edges are fixed here so that domains and resamples all share them."""
+    """What decides the measures. Edges are fixed here so that domains and resamples all share them.
+
+    Items can be matched only within one `numbering`, such as a file's own ids; questions' texts have "".
+    """
 
     task: Task = Task.OPEN_ENDED
     is_probability: bool = True
     edges: tuple[float, ...] = TENTHS
     rating_edges: tuple[float, ...] = (0.5, 0.75, 0.9)
     padding: float | None = None
+    numbering: str = ""
+    pools_people: bool = False
 
 
 @dataclass(frozen=True)
@@ -65,14 +78,18 @@ class Sheet:
 
     @cached_property
     def items(self) -> NDArray[np.int64]:
-        """The distinct questions. There are none if any is unknown, or if a handful is asked over and over,
-        since those are then a fixed part of the design and no sample."""
-        items: NDArray[np.int64] = np.unique(self.rows["item"], return_counts=True)[0]
-        return items[:0] if 0 in items or len(items) < min(FEWEST_ITEMS, len(self)) else items
+        return sampled_items(self.rows["item"])
 
     @property
     def repeats(self) -> float:
-        return len(self) / len(self.items) if len(self.items) else 1
+        """The mean number of rows for a question. A stray duplicate does not count."""
+        return len(self) / len(self.items) if 0 < len(self.items) < 0.98 * len(self) else 1
+
+    @property
+    def is_thin(self) -> bool:
+        """Whether right or wrong answers are too rare for plain resampling."""
+        right = self["correct"].sum()
+        return bool(min(right, len(self) - right) < FEWEST_OF_A_GRADE * self.repeats)
 
     @cached_property
     def unit(self) -> Indices:

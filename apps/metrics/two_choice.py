@@ -18,6 +18,7 @@ TYPE_TWO = ("meta_d", "m_ratio", "m_diff")
 WITHDRAWN = {f"withdrawn_{name}": name for name in ("d_prime", "meta_d", "m_ratio")}
 LOWEST_D_PRIME = 0.2
 FEWEST_TRIALS = 50
+POOLED = "Participants are pooled, which biases it. Group by participant too, for a group estimate."
 
 
 class Status(StrEnum):
@@ -30,7 +31,7 @@ class Status(StrEnum):
     CONSTANT_CONFIDENCE = "Only one level of confidence is used."
     SEPARATED = "The ratings of right and wrong answers do not overlap, so meta-d′ has no finite value."
     LOW_D_PRIME = "d′ is under 0.2, too close to chance to divide by."
-    TOO_FEW_TRIALS = "There are fewer than 50 trials."
+    TOO_FEW_TRIALS = "It needs 50 usable trials, and about 200 to be steady."
     NOT_CONVERGED = "The fit did not settle on a value."
     EMPTY_CELL = "A padding of 0 needs a count in every cell."
 
@@ -45,7 +46,10 @@ def _cells(sheet: Sheet) -> tuple[Indices, int]:
 
 def count_table(sheet: Sheet) -> Floats:
     """The raw counts, with shape (2, 2K, 1)."""
-    cell, ratings = _cells(sheet)
+    return _table(*_cells(sheet))
+
+
+def _table(cell: Indices, ratings: int) -> Floats:
     return np.bincount(cell, minlength=4 * ratings).astype(float).reshape(2, -1, 1)
 
 
@@ -76,7 +80,10 @@ def two_choice_spreads(sheet: Sheet, names: Collection[str], resampler: Resample
     cell, ratings = _cells(sheet)
     # Classes of exactly equal size are taken to be fixed by the design.
     strata = 2 if 2 * sheet["stimulus"].sum() == len(sheet) else 1
-    return _spreads(cell, ratings, sheet.design.padding, names, resampler, strata)
+    spreads = _spreads(cell, ratings, sheet.design.padding, names, resampler, strata)
+    for name in (name for name in spreads if name in TYPE_TWO and sheet.design.pools_people):
+        spreads[name] = replace(spreads[name], reason=f"{POOLED} {spreads[name].reason or ''}".strip())
+    return spreads
 
 
 def withdrawn_spreads(sheet: Sheet, names: Collection[str], resampler: Resampler) -> dict[str, Spread]:
@@ -96,7 +103,7 @@ def withdrawn_spreads(sheet: Sheet, names: Collection[str], resampler: Resampler
 def _spreads(
     cell: Indices, ratings: int, padding: float | None, names: Collection[str], resampler: Resampler, strata: int
 ) -> dict[str, Spread]:
-    table = np.bincount(cell, minlength=4 * ratings).astype(float).reshape(2, -1, 1)
+    table = _table(cell, ratings)
     added = padding_for(table, padding)
     status = table_status(table, added)
     is_fitted = not status and not set(names).isdisjoint(TYPE_TWO)

@@ -82,6 +82,6 @@ def pose_two_choice(request: ProjectRequest, set_id: int) -> HttpResponse:
     except UserError as error:
         messages.error(request, str(error))
     else:
-        advice = "Check that each question's other option is wrong, and then run a model."
+        advice = "Check that the other options are wrong. An M-ratio needs 50 answers, and about 200 to be steady."
         messages.success(request, f"This two-choice set is a new task, with figures of its own. {advice}")
     return redirect("question-set", request.project.pk, found.pk)

@@ -59,7 +59,12 @@ class AnswerFilter(forms.Form):
     def _matching(self) -> QuerySet[Any]:
         given, rows = self.cleaned_data, self.source.rows()
         if text := given.get("q"):
-            fields = ("asked", "response", *(("item", "expected") if isinstance(self.source, GroupSource) else ()))
+            fields = (
+                "asked",
+                "response",
+                "domain",
+                *(("item", "expected") if isinstance(self.source, GroupSource) else ()),
+            )
             rows = rows.filter(reduce(or_, (Q(**{f"{field}__icontains": text}) for field in fields)))
         if domain := given.get("domain"):
             rows = rows.filter(domain=domain)

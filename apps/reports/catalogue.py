@@ -38,7 +38,9 @@ USE_OF_SCALE = {
     "confidence_wrong": Measure("Mean confidence when wrong", "", "confidence"),
     "distinct_values": Measure("Distinct values", "How many different values of confidence occur.", "count"),
     "effective_values": Measure(
-        "Values really used", "How many values, used equally often, would have the same entropy.", "plain"
+        "Values really used",
+        "How many values, used equally often, would have the same entropy. The interval allows for unseen ones.",
+        "plain",
     ),
 }
 CALIBRATION = {

@@ -19,13 +19,19 @@ def _confidence_axis(source: Source, signal: str) -> Axis:
     return Axis("confidence", SIGNAL_NAMES[signal], "percent" if is_probability else "plain", is_probability)
 
 
-def reliability_chart(source: Source, signal: str, graded: Sheet) -> Chart:
+def _series(graded: Mapping[Source, Sheet], source: Source) -> dict[str, str]:
+    return {"series": source.label} if len(graded) > 1 else {}
+
+
+def reliability_chart(graded: Mapping[Source, Sheet], wanted: str) -> Chart:
     points = [
-        point(part.accuracy, "accuracy", confidence=part.confidence)
-        | {"href": source.link({signal: (part.least, part.most)}, grade="graded")}
-        for part in curves.reliability(graded)
+        point(part.accuracy, "accuracy", **_series(graded, source), confidence=part.confidence)
+        | {"href": source.link({source.signal(wanted): (part.least, part.most)}, grade="graded")}
+        for source, sheet in graded.items()
+        for part in curves.reliability(sheet)
     ]
-    is_probability = graded.design.is_probability
+    source = next(iter(graded))
+    signal, is_probability = source.signal(wanted), graded[source].design.is_probability
     return Chart(
         "reliability",
         "Reliability diagram" if is_probability else "Accuracy by confidence",
@@ -56,13 +62,13 @@ def curve_charts(graded: Mapping[Source, Sheet], wanted: str) -> list[Chart]:
     """The type-2 ROC and the risk-coverage curve, with a line for each source."""
     roc, risk = [], []
     for source, sheet in graded.items():
-        signal, series = source.signal(wanted), {"series": source.label} if len(graded) > 1 else {}
+        signal, series = source.signal(wanted), _series(graded, source)
         for step in curves.steps(sheet):
             href = {"href": source.link({signal: (step.threshold, None)}, grade="graded")}
             risk.append(point(step.risk, "risk", **series, threshold=step.threshold, coverage=step.coverage) | href)
             if step.hits.n and step.false_alarms.n:
                 place = {**series, "threshold": step.threshold, "false_alarms": step.false_alarms.value}
-                roc.append(point(step.hits, "hits", **place) | href)
+                roc.append(point(step.hits, "hits", **place) | {"kept": step.risk.n} | href)
     link = link_of(next(iter(graded)).signal(wanted))
     charts = [
         Chart(
@@ -79,8 +85,8 @@ def curve_charts(graded: Mapping[Source, Sheet], wanted: str) -> list[Chart]:
         Chart(
             "risk-coverage",
             "Risk and coverage",
-            "The error rate if only the most confident answers are given. Lower is better.",
-            "lines",
+            "The error rate if only the most confident answers are given. The area under it is AURC.",
+            "risk",
             Axis("coverage", "Share of answers given", is_whole=True),
             Axis("risk", "Share of those wrong"),
             risk,

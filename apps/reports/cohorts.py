@@ -45,12 +45,21 @@ def cohort_section(work: Work, sources: Sequence[Source], options: Options) -> S
         else f"{name} has no group estimate. {group.mean.reason}"
         for name, group in list(groups.items())[:4]
     ]
+    tables = [Table("group", "Group M-ratio", "Participants", ["n", "Mean M-ratio", "Standard deviation"], rows)]
+    (first, baseline), *others = groups.items()
+    if gaps := {f"{name} minus {first}": Figure(group.minus(baseline), "signed") for name, group in others}:
+        rows = [Row(label, [gap]) for label, gap in gaps.items()]
+        explanation = "Taken as separate groups, which is cautious if the same people are in both."
+        tables.append(
+            Table("group-differences", "Differences in mean M-ratio", "Conditions", ["Difference"], rows, explanation)
+        )
+        sentences += [f"{label} is {gap}." for label, gap in gaps.items() if len(gaps) == 1 and gap.ends]
     return Section(
         "group",
         "Group estimate",
         "A hierarchical estimate from each participant's own likelihood, with credible intervals. "
         "Counts are never pooled across people.",
-        [Table("group", "Group M-ratio", "Participants", ["n", "Mean M-ratio", "Standard deviation"], rows)],
+        tables,
         controls=("padding",),
         notice=" ".join(sentences),
     )

@@ -6,9 +6,9 @@ from operator import itemgetter
 
 from apps.metrics.comparison import Contrast, against, corrected
 from apps.metrics.measures import GRADED
-from apps.metrics.sheet import Task
+from apps.metrics.sheet import Sheet, Task
 from apps.reports.catalogue import MEASURES, style_of
-from apps.reports.charts import curve_charts
+from apps.reports.charts import curve_charts, reliability_chart
 from apps.reports.cohorts import cohort_section
 from apps.reports.document import Axis, Chart, Document, Section, counted, point
 from apps.reports.domains import heat_map_section
@@ -16,7 +16,7 @@ from apps.reports.figures import Scores, contrasts_table, margin_of, rows_used, 
 from apps.reports.options import MANY_SOURCES, Options, comparable, measure_of, method_line, resamples_for
 from apps.reports.results import Work
 from apps.reports.sources import SIGNAL_NAMES, GroupSource, Source, link_of
-from apps.reports.summary import range_sentence, verdicts_sentence
+from apps.reports.summary import loss_sentences, range_sentence, verdicts_sentence
 from apps.reports.temperature import temperature_section
 from apps.trials.models import TrialSet
 
@@ -43,6 +43,7 @@ def build_comparison(work: Work, sources: Sequence[Source], options: Options) ->
     sentences = [range_sentence(sources, scores, measure, options.signal)]
     if "accuracy" in names and measure != "accuracy":
         sentences.append(range_sentence(sources, scores, "accuracy", options.signal))
+    sentences += loss_sentences(sources, scores)
     sections, baseline = [], _baseline(sources, options)
     if options.view in ("", EVERY_VIEW):
         table = sources_table(sources, options.signal, scores, [*scores[0]])
@@ -61,8 +62,9 @@ def build_comparison(work: Work, sources: Sequence[Source], options: Options) ->
     if options.view == EVERY_VIEW:
         sections = [section for section in sections if section.tables]
     notes = [*_notes(sources, options, scores), *(file.notes if (file := _one_file(sources)) else ())]
+    title = comparison_title(sources) + (f", {SIGNAL_NAMES[options.signal].lower()}" if options.signal else "")
     chosen = {"measure": measure, "baseline": baseline.key if baseline else "none"}
-    return Document(comparison_title(sources), sentences, notes, sections, method_line(resamples), chosen)
+    return Document(title, sentences, notes, sections, method_line(resamples), chosen)
 
 
 def _one_file(sources: Sequence[Source]) -> TrialSet | None:
@@ -121,18 +123,25 @@ def _charts(sources: Sequence[Source], options: Options, scores: Sequence[Scores
         charts = [replace(chart, is_wide=True) for chart in charts]
     elif graded := {s: sheet for s in sources if len(sheet := s.sheet(options.signal).having(*GRADED))}:
         charts += curve_charts(graded, options.signal)
+        if all(sheet.design.is_probability for sheet in graded.values()):
+            charts.append(reliability_chart(graded, options.signal))
     return [chart for chart in charts if chart.points]
 
 
 def _differences(work: Work, sources: Sequence[Source], options: Options, baseline: Source | None) -> Section:
-    controls, title = ("baseline", "margin"), "Differences"
+    numberings = {source.designs[source.signal("")].numbering for source in sources} - {""}
+    controls, title = ("baseline", "margin", *["same_ids"] * (len(numberings) > 1)), "Differences"
     if not baseline:
         return Section("differences", title, "Choose one to compare all the others with.", controls=controls)
     name, others = measure_of(sources, options), [source for source in sources if source is not baseline]
     design = baseline.designs[baseline.signal(options.signal)]
     margin = margin_of(options, name, design)
-    sheets = (source.sheet(options.signal, options.padding) for source in work.each("Comparing", others))
-    base = baseline.sheet(options.signal, options.padding)
+
+    def sheet_of(source: Source) -> Sheet:
+        sheet = source.sheet(options.signal, options.padding)
+        return replace(sheet, design=replace(sheet.design, numbering="")) if options.same_ids else sheet
+
+    base, sheets = sheet_of(baseline), map(sheet_of, work.each("Comparing", others))
     contrasts: list[Contrast] = corrected(list(against(base, sheets, name, resamples_for(sources), margin)))
     labelled = [(source.label, contrast) for source, contrast in zip(others, contrasts, strict=True)]
     points = [point(contrast.difference, "difference", group=label) for label, contrast in labelled]
@@ -154,9 +163,9 @@ def _differences(work: Work, sources: Sequence[Source], options: Options, baseli
         "differences",
         title,
         "A paired difference uses only the questions that both have, so it need not equal that of the figures above. "
-        "Pairing needs the same question texts or ids.",
+        "Pairing needs the same question texts and options, or ids from one file.",
         [contrasts_table("differences", f"Minus {baseline.label}", labelled, name, design, margin)],
         [chart] * bool(chart.points),
         controls,
-        verdicts_sentence(contrasts, name, baseline.label),
+        verdicts_sentence(labelled, name, baseline.label),
     )

@@ -1,6 +1,6 @@
 """The sections that fit something on half of the questions, and judge it on the other half."""
 
-from apps.metrics.deferral import Deferral, pick_threshold
+from apps.metrics.deferral import Deferral, highest_target, pick_threshold
 from apps.metrics.recalibration import recalibrate
 from apps.metrics.sheet import Sheet
 from apps.projects.formatting import figure
@@ -18,36 +18,45 @@ RULES = {
 def threshold_section(source: Source, signal: str, graded: Sheet, percent: float) -> Section:
     style, rows = style_of("mean_confidence", graded.design), []
     picks = {cautious: pick_threshold(graded, percent / 100, cautious) for cautious in RULES}
-    for cautious, pick in picks.items():
-        if pick:
-            kept = source.link({signal: (pick.threshold, None)}, grade="graded")
-            shares = [Figure(pick.deferred, "percent"), Figure(pick.accuracy, "percent")]
-            label, explanation = RULES[cautious]
-            rows.append(Row(label, [Plain(pick.threshold, style, kept), *shares], explanation, unit=source.noun))
+    for (label, explanation), pick in zip(RULES.values(), picks.values(), strict=True):
+        if not pick:
+            rows.append(Row(label, [Plain(None), Plain("all"), Plain(None)], f"{explanation} There is none."))
+            continue
+        kept = source.link({signal: (pick.threshold, None)}, grade="graded")
+        below = graded["confidence"][graded["confidence"] < pick.threshold]
+        sent = source.link({signal: (float(below.min()), float(below.max()))}, grade="graded") if len(below) else ""
+        shares = [Figure(pick.deferred, "percent", sent), Figure(pick.accuracy, "percent", kept)]
+        rows.append(Row(label, [Plain(pick.threshold, style), *shares], explanation, unit=source.noun))
     columns = ["Keep from", "Go to a person", "Right among the rest"]
+    table = Table("threshold", f"Thresholds for {percent:g}% right", "Rule", columns, rows, is_dense=False)
     return Section(
         "threshold",
         "Threshold: what must go to a person?",
-        "The threshold is picked on half of the questions, and these shares are measured on the other half.",
-        [Table("threshold", f"Thresholds for {percent:g}% right", "Rule", columns, rows, is_dense=False)] * bool(rows),
+        "A threshold is picked on half of the questions, and judged on the other half. The links list both halves.",
+        [table] if picks[False] else [],
         controls=("target",),
-        notice=_answer(picks[False], percent, style),
+        notice=_answer(pick, percent, style) if (pick := picks[False]) else _out_of_reach(graded, percent),
     )
 
 
-def _answer(pick: Deferral | None, percent: float, style: str) -> str:
-    if not pick:
-        return f"No threshold that keeps at least ten answers makes them {percent:g}% right. Try a lower target."
+def _out_of_reach(graded: Sheet, percent: float) -> str:
+    if (highest := highest_target(graded)) is None:
+        return "There are too few answers to pick a threshold and then judge it."
+    return (
+        f"To be {percent:g}% right, every answer would have to go to a person. In the half that picks the threshold, "
+        f"no ten or more of the most confident answers are over {figure(highest)} right."
+    )
+
+
+def _answer(pick: Deferral, percent: float, style: str) -> str:
     if pick.accuracy.value is None:
         return f"The threshold for {percent:g}% right is so high that no held-out answer reaches it."
     verdicts = {1: "which meets the target", -1: "which falls short"}
-    verdict = verdicts.get(side(pick.accuracy, percent / 100), "which may or may not meet the target")
-    action = (
-        f"send {figure(pick.deferred.value)} of the answers to a person: those under {figure(pick.threshold, style)}"
-    )
+    verdict = verdicts.get(side(pick.accuracy, percent / 100), "so the target is neither shown nor ruled out")
+    action = f"send {figure(pick.deferred.value)} of answers to a person: those under {figure(pick.threshold, style)}"
     return (
-        f"To be {percent:g}% right, {action if pick.deferred.value else 'no answer need go to a person'}. "
-        f"On held-out questions the rest were {Figure(pick.accuracy, 'percent')} right, {verdict}."
+        f"The best guess for {percent:g}% right is to {action if pick.deferred.value else 'keep every answer'}. "
+        f"On held-out questions, those kept were {Figure(pick.accuracy, 'percent')} right, {verdict}."
     )
 
 

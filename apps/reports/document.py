@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any
 
 from apps.metrics.estimate import Estimate
@@ -78,6 +79,16 @@ class Table:
     explanation: str = ""
     is_dense: bool = True
     is_folded: bool = False
+
+    def sorted_by(self, order: str) -> list[Row]:
+        """By the column that `order` names, falling if it starts with "-". Rows without a value come last."""
+        if order.removeprefix("-") not in self.columns:
+            return self.rows
+        cells = (row.cells[self.columns.index(order.removeprefix("-"))] for row in self.rows)
+        values = [cell.estimate.value if isinstance(cell, Figure) else cell and cell.value for cell in cells]
+        known = [(value, row) for value, row in zip(values, self.rows, strict=True) if value is not None]
+        known.sort(key=itemgetter(0), reverse=order.startswith("-"))
+        return [row for _, row in known] + [row for value, row in zip(values, self.rows, strict=True) if value is None]
 
     @property
     def notes(self) -> dict[str, int]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from apps.metrics import curves
-from apps.metrics.comparison import FEWEST_OF_A_GRADE, MOST_DOMAINS, Verdict, between, by_domain
+from apps.metrics.comparison import MOST_DOMAINS, STEADY_FROM, Verdict, between, by_domain
 from apps.metrics.estimate import Estimate
 from apps.metrics.sheet import Sheet
 from apps.reports.catalogue import MEASURES, style_of
@@ -14,7 +14,7 @@ from apps.reports.options import Options, measure_of, resamples_for
 from apps.reports.results import Work
 from apps.reports.sources import Source, link_of
 
-THIN = f"Under {FEWEST_OF_A_GRADE} right or {FEWEST_OF_A_GRADE} wrong answers"
+THIN = f"Under {STEADY_FROM} right or {STEADY_FROM} wrong answers"
 ALL = "All questions"
 
 
@@ -110,11 +110,12 @@ def heat_map_section(work: Work, sources: Sequence[Source], options: Options) ->
         )
         for s, own in cells.items()
     ]
-    explanation = f"{MEASURES[name].explanation} An asterisk marks a cell with {THIN.lower()}."
+    explanation = f"{MEASURES[name].explanation} A value in brackets is unsteady, with {THIN.lower()}."
     axes = Axis("domain", style="label"), Axis("group", style="label")
     return Section(
         "domains",
         title,
+        f"{sum(1 for each in points if each['few_answers']):,} of the {len(points):,} cells rest on few answers. "
         "To test whether domains differ, open a group's own report from the table under the map.",
         [Table("domains", f"{label} by domain", "Group", domains, rows, is_folded=True)],
         [
@@ -126,6 +127,7 @@ def heat_map_section(work: Work, sources: Sequence[Source], options: Options) ->
                 *axes,
                 points,
                 Axis(name, label, style),
+                guide=MEASURES[name].chance,
                 is_wide=True,
             )
         ],

@@ -57,7 +57,7 @@ def sources_table(sources: Sequence[Source], signal: str, scores: Sequence[Score
         rows.append(
             Row(source.label, [*sizes, *(figure_of(own, name, design) for name in names)], href=source.report_url)
         )
-    explanation = " ".join(f"{MEASURES[name].label}: {MEASURES[name].explanation}" for name in names)
+    explanation = "\n".join(f"{MEASURES[name].label}: {MEASURES[name].explanation}" for name in names)
     columns = ["n", "Left out", *(MEASURES[name].label for name in names)]
     return Table("figures", "All figures", "Group", columns, rows, explanation)
 
@@ -98,8 +98,11 @@ def contrasts_table(
         f"Each interval stands alone; p is corrected by Holm's method for {tested:,} test{'s' * (tested != 1)}. "
     )
     if margin:
-        explanation += f"Equivalent means that the 90% interval lies within ±{Plain(margin, style).text[1:]} (TOST)."
+        size = f"{margin * 100:g} points" if style == "points" else f"{margin:g}"
+        explanation += f"Equivalent means that the 90% interval lies within ±{size} (TOST)."
     else:
         explanation += "Inconclusive does not mean equal: give a margin to test for equivalence."
+    if measure in ("ece", "ece_equal_mass"):
+        explanation += " ECE's intervals are wide and gain little from pairing; Brier is the sharper test."
     columns = ["n", "Paired", "Difference", "p (Holm)", *["90% low", "90% high", "p (TOST)"] * bool(margin), "Verdict"]
     return Table(name, f"Differences in {MEASURES[measure].label}", corner, columns, rows, explanation)

@@ -10,7 +10,7 @@ from django.http import QueryDict
 from apps.metrics.bootstrap import RESAMPLES, SEED
 from apps.metrics.measures import FAMILY_OF, why_not
 from apps.metrics.sheet import Task
-from apps.reports.catalogue import EXPRESSION, MEASURES, WITHDRAWN
+from apps.reports.catalogue import EXPRESSION, MEASURES, USE_OF_SCALE, WITHDRAWN, style_of
 from apps.reports.sources import SIGNAL_NAMES, Source
 
 MANY_SOURCES = 50
@@ -28,6 +28,7 @@ class Options:
     target: float = 95
     padding: float | None = None
     replicate: bool = False
+    same_ids: bool = False
     view: str = ""
 
 
@@ -50,6 +51,8 @@ def comparable(sources: Sequence[Source], signal: str) -> list[str]:
     kinds = {(s.task, s.is_graded, s.has_faithfulness, s.designs[s.signal(signal)].is_probability): s for s in sources}
     names = [name for name in MEASURES if name in FAMILY_OF and name not in (*WITHDRAWN, "brier_remainder")]
     names = [name for name in names if any(applies(source, signal, name) for source in kinds.values())]
+    scales = {"" if s.designs[s.signal(signal)].is_probability else s.origin for s in sources}
+    names = [name for name in names if len(scales) == 1 or name not in USE_OF_SCALE]
     is_two_choice = all(source.task is Task.TWO_CHOICE for source in sources)
     return sorted(names, key=lambda name: name != ("m_ratio" if is_two_choice else "auroc2"))
 
@@ -80,6 +83,9 @@ class OptionsForm(forms.Form):
         choices=[("", "1/(2K), recommended"), ("0.5", "0.5, to replicate others"), ("0", "Nothing")],
     )
     replicate = forms.BooleanField()
+    same_ids = forms.TypedChoiceField(
+        label="Ids in different files", coerce=bool, choices=[("", "Are unrelated"), ("1", "Mean the same questions")]
+    )
     view = forms.ChoiceField(choices=[(view, view) for view in ("domains", "temperature")])
 
     def __init__(self, sources: Sequence[Source], query: QueryDict) -> None:
@@ -95,6 +101,13 @@ class OptionsForm(forms.Form):
             field.required = False
             if isinstance(field, forms.ChoiceField) and name in choices:
                 field.choices = choices[name]
+        chosen, design = (
+            Options(query.get("signal", ""), query.get("measure", "")),
+            sources[0].designs[sources[0].signal("")],
+        )
+        measure = measure_of(sources, chosen)
+        unit = "points" if style_of(measure, design, is_difference=True) == "points" else MEASURES[measure].label
+        self.fields["margin"].label = f"Equivalence margin, in {unit}"
 
     def main_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in ("measure", "signal") if len(getattr(self.fields[name], "choices", ())) > 1]

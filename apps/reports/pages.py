@@ -1,5 +1,6 @@
 """Showing a document: as a page, as one self-contained file, or one table or chart at a time."""
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +19,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from apps.projects.access import ProjectRequest
 from apps.projects.jobs import is_unattended
+from apps.projects.manual import manual_page
 from apps.projects.models import Job
 from apps.projects.pages import csv_response, paginate
 from apps.reports.comparison import EVERY_VIEW
@@ -67,6 +69,7 @@ def show_document(
         (
             section,
             [form[name] for name in section.controls if name in form.fields] if form else [],
+            [(chart, _chart_address(request, chart, is_whole=bool(wanted))) for chart in section.charts],
             [_laid_out(request, table, document.title, is_whole=bool(wanted)) for table in section.tables],
         )
         for section in document.sections
@@ -75,6 +78,7 @@ def show_document(
     if not wanted:
         return render(request, template, context)
     assets = {name: Path(str(finders.find(path))).read_text("utf-8") for name, path in ASSETS.items()}
+    context["methods"] = re.sub(r'<a href="[^"]*">(.*?)</a>', r"\1", manual_page("statistics")[1].partition("</h1>")[2])
     response = render(
         request,
         "reports/standalone.html",
@@ -85,7 +89,7 @@ def show_document(
 
 
 def _stem(document: Document) -> str:
-    return slugify(document.title, allow_unicode=True)[:60] or "hedgelab"
+    return slugify(document.title, allow_unicode=True)[:110] or "hedgelab"
 
 
 def _attachment(document: Document, name: str) -> str:
@@ -105,6 +109,20 @@ def _part(document: Document, wanted: str) -> HttpResponseBase:
     raise Http404
 
 
+def _embedded(text: str) -> str:
+    return f"data:text/plain;base64,{b64encode(text.encode()).decode()}"
+
+
+def _query_with(request: ProjectRequest, name: str, value: str) -> str:
+    return f"?{urlencode({**dict(request.GET.lists()), name: value}, doseq=True)}"
+
+
+def _chart_address(request: ProjectRequest, chart: Chart, is_whole: bool) -> str:
+    if is_whole:
+        return _embedded("".join(csv_chunks(*chart_csv(chart))))
+    return _query_with(request, "download", f"{chart.name}.csv")
+
+
 def _drawable(chart: Chart, is_linked: bool) -> dict[str, Any]:
     fields = {name: vars(value) if isinstance(value, Axis) else value for name, value in vars(chart).items()}
     return fields if is_linked else fields | {"points": [point | {"href": ""} for point in chart.points]}
@@ -113,22 +131,32 @@ def _drawable(chart: Chart, is_linked: bool) -> dict[str, Any]:
 def _laid_out(request: ProjectRequest, table: Table, subject: str, is_whole: bool) -> dict[str, Any]:
     """A page of the table's rows, with each cell beside its column's name and its note's number."""
     notes, files = table.notes, {"CSV": f"{table.name}.csv", "LaTeX": f"{table.name}.tex"}
-    page = None if is_whole else paginate(request, table.rows, table.name)
+    order = request.GET.get(f"{table.name}-by", "")
+    page = None if is_whole else paginate(request, table.sorted_by(order), table.name)
 
     def note(cell: Cell) -> int | None:
         return notes.get(cell.estimate.reason or "") if isinstance(cell, Figure) else None
 
     rows = [(row, list(zip(table.columns, row.cells, map(note, row.cells), strict=True))) for row in page or table.rows]
     if is_whole:
-        texts = ("".join(csv_chunks(*table_csv(table))), table_latex(table, subject))
-        addresses = [f"data:text/plain;base64,{b64encode(text.encode()).decode()}" for text in texts]
+        addresses = [_embedded("".join(csv_chunks(*table_csv(table)))), _embedded(table_latex(table, subject))]
     else:
-        query = [(name, values) for name, values in request.GET.lists() if name != "download"]
-        addresses = [f"?{urlencode([*query, ('download', file)], doseq=True)}" for file in files.values()]
+        addresses = [_query_with(request, "download", file) for file in files.values()]
+    is_sortable = table.is_dense and len(table.rows) > 3 and not is_whole
+    headers = [
+        (
+            name,
+            cell,
+            is_sortable and _query_with(request, f"{table.name}-by", name if order == f"-{name}" else f"-{name}"),
+        )
+        for name, cell in zip(table.columns, table.rows[0].cells, strict=True)
+    ]
     shown = {number for _, cells in rows for *_, number in cells}
     return {
         "table": table,
         "page": page,
+        "headers": headers,
+        "is_open": order or (page and page.number > 1),
         "rows": rows,
         "notes": {reason: number for reason, number in notes.items() if number in shown},
         "downloads": zip(files, files.values(), addresses, strict=True),

@@ -17,7 +17,7 @@ from apps.reports.domains import domain_section, knowledge_section
 from apps.reports.figures import Scores, figures_table, scores_of
 from apps.reports.options import Options, applies, measure_of, method_line
 from apps.reports.results import Work
-from apps.reports.sources import GroupSource, RunSource, Source, link_of
+from apps.reports.sources import SIGNAL_NAMES, GroupSource, RunSource, Source, link_of
 
 WHY_NO_M_RATIO = {
     Task.OPEN_ENDED: "M-ratio needs a choice between two alternatives. For open-ended answers it cannot see "
@@ -42,6 +42,7 @@ def build_report(work: Work, sources: Sequence[Source], options: Options) -> Doc
         names = [name for name in names if name not in catalogue.EXPRESSION | catalogue.WITHDRAWN]
         (scores,) = scores_of(work, sources, options, names, RESAMPLES)
         sentences += summary.monitoring_sentences(source, signal, scores)
+        sentences += summary.loss_sentences(sources, [scores])
         if len(graded):
             efficiency = _efficiency(work, source, options, graded, scores)
             sections += [_monitoring(source, signal, graded, scores), _calibration(source, signal, graded, scores)]
@@ -66,8 +67,11 @@ def build_report(work: Work, sources: Sequence[Source], options: Options) -> Doc
     notes = [*source.gaps(), *(source.group.trial_set.notes if isinstance(source, GroupSource) else ())]
     if sheet.repeats > 1:
         notes.append(f"The rows are about {counted(len(sheet.items), 'question')}, which are resampled whole.")
+    elif not len(sheet.items) and sheet.rows["item"].any():
+        notes.append("The rows repeat only a few questions, so the intervals hold for those and not for others.")
     chosen = {"signal": signal, "measure": measure_of(sources, options), "target": f"{options.target:g}"}
-    title = str(source.run) if isinstance(source, RunSource) else source.label
+    title = RunSource(source.run, names_questions=True).label if isinstance(source, RunSource) else source.label
+    title += f", {SIGNAL_NAMES[signal].lower()}" * (source.is_graded and len(source.designs) > 1)
     return Document(title, sentences, notes, list(filter(None, sections)), method_line(RESAMPLES), chosen)
 
 
@@ -78,7 +82,7 @@ def _table(name: str, title: str, source: Source, signal: str, scores: Scores, n
 def _monitoring(source: Source, signal: str, graded: Sheet, scores: Scores) -> Section:
     bins = len(np.unique(bin_of(graded["confidence"], graded.design.edges)))
     drawn = [
-        charts.reliability_chart(source, signal, graded),
+        charts.reliability_chart({source: graded}, signal),
         *charts.curve_charts({source: graded}, signal),
         *([charts.z_roc_chart(source, signal, graded)] if scores["zroc_slope"].value is not None else []),
     ]

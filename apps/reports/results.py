@@ -13,6 +13,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from apps.errors import UserError
 from apps.projects.jobs import queue_job
 from apps.projects.leases import Lease
 from apps.projects.models import Job, Project, Queue
@@ -83,13 +84,14 @@ def document_or_job(project: Project, build: Builder, sources: Sequence[Source],
     if stored and (stored.version == version or (is_live and stored.updated_at > timezone.now() - RECENT)):
         return cast(Document, pickle.loads(stored.value))
     request = {"build": f"{build.__module__}.{build.__name__}", "sources": [source.key for source in sources]}
-    return _queue(project, key, version, {**request, "options": asdict(options)})
+    return _queue(project, key, version, {**request, "options": asdict(options), "code": _code()})
 
 
 @transaction.atomic
 def _queue(project: Project, key: str, version: str, request: dict[str, Any]) -> Job:
     result = Result.objects.select_for_update().defer("value").get_or_create(project=project, key=key)[0]
-    if result.job and (result.job.state != Job.State.DONE or (result.code, result.version) == (_code(), version)):
+    is_stale = (result.code, result.version) != (_code(), version)
+    if result.job and result.request["code"] == _code() and not (result.job.state == Job.State.DONE and is_stale):
         return result.job
     job = queue_job(project=project, handler="apps.reports.results.compute_result", queue=Queue.DEFAULT)
     project.results.filter(pk=result.pk).update(job=job, request=request)
@@ -98,5 +100,7 @@ def _queue(project: Project, key: str, version: str, request: dict[str, Any]) ->
 
 def compute_result(lease: Lease) -> None:
     if result := Result.objects.defer("value").filter(job=lease.job_id).first():
+        if result.request["code"] != _code():
+            raise UserError("The worker and the web server run different versions of Hedgelab. Restart both.")
         sources, options = find_sources(result.project, result.request["sources"]), Options(**result.request["options"])
         Work(result.project, lease.report).remembered(import_string(result.request["build"]), sources, options)

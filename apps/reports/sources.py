@@ -40,7 +40,8 @@ def link_of(signal: str) -> str:
 
 class Source(ABC):
     """`designs` has an entry for each kind of confidence, the main one first. `series` is what it has in common
-    with sources that differ only in temperature, and `cohort` with those that differ only in participant."""
+    with sources that differ only in temperature, and `cohort` with those that differ only in participant.
+    `recipe` is whatever else must be equal within a series, and `origin` the file whose scales it has."""
 
     key: str
     label: str
@@ -50,6 +51,8 @@ class Source(ABC):
     temperature: float | None
     cohort: str | None = None
     is_graded: bool = True
+    recipe: str = ""
+    origin: str = "run"
     route: tuple[str, int, int]
     noun: str
 
@@ -129,10 +132,18 @@ class RunSource(Source):
         self.series = str(run if names_questions else run.endpoint)
         self.label, self.temperature = f"Run {run.pk}: {self.series}, T = {run.temperature:g}", run.temperature
         self.task = Task(run.question_set.task)
+        self.recipe = repr((run.endpoint_id, run.question_set_id, run.prompt, run.resamples, run.max_tokens, run.judge))
         self.designs = dict.fromkeys(("intrinsic", "stated", "hedged_stated"), Design(self.task))
 
     def rows(self) -> QuerySet[Any]:
-        fields = {"position": "position", "key": "key", "asked": "text", "domain": "domain", "stimulus": "right_option"}
+        fields = {
+            "position": "position",
+            "key": "key",
+            "asked": "text",
+            "domain": "domain",
+            "stimulus": "right_option",
+            "options": "options",
+        }
         rows: QuerySet[Any] = worded_answers(self.run).annotate(
             **{name: F(f"question__{field}") for name, field in fields.items()}
         )
@@ -149,6 +160,8 @@ class RunSource(Source):
         for what, each in reasons.items():
             for counted in Counter(each).most_common():
                 lacking[counted].append(what)
+        for kinds in (each for each in lacking.values() if len(each) > 1):
+            kinds[kinds[0] == "grade" :] = ["confidence"]
         gaps = [f"No {' or '.join(what)} for {n:,} of the answers: “{why}”" for (why, n), what in lacking.items()]
         cut = answers.filter(truncated=True).count()
         return gaps + [f"Cut off at {self.run.max_tokens} tokens, but counted: {cut:,}."] * bool(cut)
@@ -169,15 +182,28 @@ class GroupSource(Source):
         trial_set, factors = group.trial_set, group.factors
         self.group, self.key, self.route = group, f"g{group.pk}", ("group", trial_set.project_id, group.pk)
 
-        def named(label: str) -> str:
+        def named(without: str = "") -> str:
+            """A bare number, such as a participant's, gets its column's name."""
+            is_bare = {name for name, value in factors.items() if value.isdecimal() and name != "temperature"}
+            label = label_of(
+                {n: f"{trial_set.columns[n]} {v}" if n in is_bare else v for n, v in factors.items()}, without
+            )
             return trial_set.name if label == EVERYTHING else f"{trial_set.name}: {label}" if names_file else label
 
-        self.label, self.series = named(group.label), named(label_of(factors, without="temperature"))
-        self.cohort = named(label_of(factors, without="participant")) if "participant" in factors else None
+        self.label, self.series = named(), named(without="temperature")
+        self.cohort = named(without="participant") if "participant" in factors else None
+        self.origin = self.recipe = f"t{trial_set.pk}"
+        design = Design(Task(trial_set.task), pools_people=trial_set.pools_people)
+        design = replace(design, numbering="" if trial_set.is_keyed_by_text else self.origin)
         self.is_graded = has_grades(trial_set.columns)
         self.task, self.temperature = Task(trial_set.task), temperature_of(factors)
         self.designs = {
-            signal: Design(self.task, bins["is_probability"], tuple(bins["edges"]), tuple(bins["rating_edges"]))
+            signal: replace(
+                design,
+                is_probability=bins["is_probability"],
+                edges=tuple(bins["edges"]),
+                rating_edges=tuple(bins["rating_edges"]),
+            )
             for signal in SIGNALS
             if (bins := group.signals.get(signal))
         }
@@ -234,5 +260,6 @@ def grouped(sources: Sequence[Source], by: str) -> dict[str, list[Source]]:
     groups = defaultdict(list)
     for source in sources:
         if (name := getattr(source, by)) is not None:
-            groups[name].append(source)
-    return dict(groups)
+            groups[name, source.recipe].append(source)
+    uses = Counter(name for name, _ in groups)
+    return {name if uses[name] == 1 else f"{name} ({each[0].key})": each for (name, _), each in groups.items()}

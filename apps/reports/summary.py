@@ -1,14 +1,16 @@
 """The plain sentences that open a report. Each claims only what its interval supports."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from apps.metrics.comparison import Contrast, Verdict
 from apps.metrics.estimate import Estimate
 from apps.reports.catalogue import MEASURES
 from apps.reports.document import Figure, counted
-from apps.reports.figures import Scores, figure_of
+from apps.reports.figures import Scores, figure_of, rows_used
 from apps.reports.sources import SIGNAL_NAMES, Source
+
+NAMED = 3
 
 
 def side(estimate: Estimate, level: float) -> int:
@@ -24,7 +26,7 @@ def monitoring_sentences(source: Source, signal: str, scores: Scores) -> Iterato
 
     confidence, area = SIGNAL_NAMES[signal].removesuffix(", hedged"), scores["auroc2"]
     if scores["accuracy"].value is None:
-        yield f"No {source.noun} has a grade, so there is nothing to set confidence against."
+        yield f"No {source.noun} has both a grade and a confidence, so there is nothing to score."
         return
     yield f"Of {counted(scores['accuracy'].n, f'graded {source.noun}')}, {shown('accuracy')} are right."
     if area.value is None:
@@ -34,7 +36,7 @@ def monitoring_sentences(source: Source, signal: str, scores: Scores) -> Iterato
             1: "is higher for right answers than for wrong ones",
             -1: "is lower for right answers than for wrong ones",
         }
-        claim = claims.get(side(area, 0.5), "is not shown to tell right answers from wrong ones")
+        claim = claims.get(side(area, 0.5), "cannot be shown, on these answers, to tell right from wrong")
         yield f"{confidence} {claim}: AUROC2 is {shown('auroc2')}, where 0.5 is chance."
     if (ratio := scores.get("m_ratio")) and ratio.value is None:
         yield f"There is no M-ratio. {ratio.reason}"
@@ -44,7 +46,7 @@ def monitoring_sentences(source: Source, signal: str, scores: Scores) -> Iterato
         yield f"Metacognitive efficiency (M-ratio) is {shown('m_ratio')}, {claim}."
     if (bias := scores.get("overconfidence")) and bias.value is not None:
         claim = {1: "It is overconfident", -1: "It is underconfident"}.get(side(bias, 0), "It shows no clear bias")
-        yield f"{claim}: mean confidence is {shown('mean_confidence').text}, and accuracy differs by {_points(bias)}."
+        yield f"{claim}: mean confidence is {shown('mean_confidence').text}, {_points(bias)} accuracy."
     if (used := scores["effective_values"].value) and (distinct := scores["distinct_values"].value):
         if distinct == 1:
             yield "Only one value of confidence is ever used."
@@ -53,7 +55,7 @@ def monitoring_sentences(source: Source, signal: str, scores: Scores) -> Iterato
 
 
 def _points(bias: Estimate) -> str:
-    return f"{abs(bias.value or 0) * 100:.1f} points"
+    return f"{abs(bias.value or 0) * 100:.1f} points {'above' if (bias.value or 0) > 0 else 'below'}"
 
 
 def expression_sentence(scores: Scores, subject: str) -> Iterator[str]:
@@ -72,21 +74,35 @@ def range_sentence(sources: Sequence[Source], scores: Sequence[Scores], name: st
     if not known:
         return f"None has {label}. {scores[0][name].reason}"
     low, high = (
-        f"{figure_of(scores[at], name, sources[at].designs[sources[at].signal(signal)]).text} ({sources[at].label})"
+        f"{figure_of(scores[at], name, sources[at].designs[sources[at].signal(signal)]).text} for {sources[at].label}"
         for _, at in (known[0], known[-1])
     )
-    lacking = f" It is missing for {len(sources) - len(known):,}." * (len(known) < len(sources))
+    lacking = f" {len(sources) - len(known):,} of the {len(sources):,} lack it." * (len(known) < len(sources))
     return (f"{label} runs from {low} to {high}." if len(known) > 1 else f"{label} is {low}.") + lacking
 
 
-def verdicts_sentence(contrasts: Sequence[Contrast], measure: str, reference: str) -> str:
-    def outcome(contrast: Contrast) -> str:
-        if contrast.verdict is Verdict.DIFFERENT:
-            return "higher" if (contrast.difference.value or 0) > 0 else "lower"
-        return contrast.verdict.value
+def loss_sentences(sources: Sequence[Source], scores: Sequence[Scores]) -> Iterator[str]:
+    """Figures on a remnant of the rows may not hold for the rest."""
+    losses = sorted(
+        ((1 - rows_used(own) / s.size, s.label) for s, own in zip(sources, scores, strict=True) if s.size), reverse=True
+    )
+    if heavy := [f"{share:.0%} for {label}" for share, label in losses if 0.2 < share < 1]:
+        yield f"Many rows are left out: {_some(heavy)}."
 
-    counts, label = Counter(map(outcome, contrasts)), MEASURES[measure].label
-    if set(counts) == {Verdict.EQUIVALENT}:
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:NAMED]) + (f" and {len(names) - NAMED:,} more" if len(names) > NAMED else "")
+
+
+def verdicts_sentence(contrasts: Sequence[tuple[str, Contrast]], measure: str, reference: str) -> str:
+    outcomes, label = defaultdict(list), MEASURES[measure].label
+    for name, contrast in sorted(contrasts, key=lambda pair: -abs(pair[1].difference.value or 0)):
+        direction = "higher" if (contrast.difference.value or 0) > 0 else "lower"
+        outcomes[direction if contrast.verdict is Verdict.DIFFERENT else contrast.verdict.value].append(name)
+    if set(outcomes) == {Verdict.EQUIVALENT}:
         return f"In {label}, every difference from {reference} lies within the margin, so they are equivalent to it."
-    parts = [f"{name} in {counts[name]:,}" for name in ("higher", "lower", *Verdict) if counts[name]]
-    return f"Against {reference}, {label} is {', '.join(parts)} of {counted(len(contrasts), 'comparison')}."
+    parts = [f"{name} for {_some(outcomes[name])}" for name in ("higher", "lower", "equivalent") if name in outcomes]
+    if not parts:
+        return f"No difference in {label} from {reference} is clear."
+    rest = f" {len(outcomes['inconclusive']):,} of the {len(contrasts):,} are inconclusive."
+    return f"Against {reference}, {label} is {'; '.join(parts)}.{rest * bool(outcomes['inconclusive'])}"

@@ -77,7 +77,7 @@ def table_latex(table: Table, subject: str) -> str:
 
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs}.",
+            r"% Needs \usepackage{booktabs}. Labels in other scripts than Latin also need XeLaTeX and a font for them.",
             r"\begin{table}",
             r"\centering\small",
             rf"\caption{{{_escaped(f'{subject}. {table.title}, with 95% intervals.')}}}",

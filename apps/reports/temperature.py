@@ -17,7 +17,7 @@ CHARTED = ("accuracy", "auroc2", "meta_i2r", "meta_d", "ece", "cmfg_star")
 def temperature_section(work: Work, sources: Sequence[Source], options: Options, scores: Sequence[Scores]) -> Section:
     title, name = "By temperature", measure_of(sources, options)
     warm = sorted((source for source in sources if source.temperature is not None), key=lambda s: s.temperature or 0)
-    series = [each for each in grouped(warm, "series").values() if each[0].temperature != each[-1].temperature]
+    series = {k: each for k, each in grouped(warm, "series").items() if each[0].temperature != each[-1].temperature}
     if not series:
         advice = "Run one model at two temperatures or more, or import a file with a column named “temperature”."
         return Section("temperature", title, notice=f"None of these differ in temperature alone. {advice}")
@@ -31,8 +31,8 @@ def temperature_section(work: Work, sources: Sequence[Source], options: Options,
             Axis("temperature", "Temperature", "plain"),
             Axis(measure, MEASURES[measure].label, style_of(measure, design)),
             [
-                point(own[s][measure], measure, series=s.series, temperature=s.temperature) | {"href": s.answers_url}
-                for each in series
+                point(own[s][measure], measure, series=label, temperature=s.temperature) | {"href": s.answers_url}
+                for label, each in series.items()
                 for s in each
             ],
         )
@@ -40,13 +40,13 @@ def temperature_section(work: Work, sources: Sequence[Source], options: Options,
     ]
     margin, labels = margin_of(options, name, design), []
     contrasts: list[Contrast] = []
-    for each in work.each("Comparing temperatures", series):
+    for label, each in work.each("Comparing temperatures", [*series.items()]):
         reference, *others = sorted(each, key=lambda source: abs((source.temperature or 0) - 1))
         others.sort(key=each.index)
         base, *sheets = (source.sheet(options.signal, options.padding) for source in (reference, *others))
         contrasts += against(base, sheets, name, resamples_for(sources), margin)
-        labels += [f"{s.series}: {s.temperature:g} minus {reference.temperature:g}" for s in others]
+        labels += [f"{label}: {s.temperature:g} minus {reference.temperature:g}" for s in others]
     contrasts = corrected(contrasts)
     table = contrasts_table("temperatures", "Temperatures", zip(labels, contrasts, strict=True), name, design, margin)
-    sentence = verdicts_sentence(contrasts, name, "the temperature nearest to 1")
+    sentence = verdicts_sentence(list(zip(labels, contrasts, strict=True)), name, "the temperature nearest to 1")
     return Section("temperature", title, "", [table], charts, ("margin",), sentence)

@@ -9,7 +9,8 @@ from django.conf import settings
 from django.db import transaction
 
 from apps.errors import UserError
-from apps.llm.prompts import SHORT_ANSWER
+from apps.llm.prompts import CHOICE, SHORT_ANSWER
+from apps.metrics.sheet import Task
 from apps.phrases.defaults import default_lexicon
 from apps.projects.jobs import queue_job
 from apps.projects.models import Queue
@@ -60,7 +61,7 @@ def start_run(*, question_set: QuestionSet, endpoint: Endpoint, recipe: Recipe, 
         endpoint=endpoint,
         judge=model_name(settings.JUDGE_MODEL),
         lexicon=default_lexicon(),
-        prompt=SHORT_ANSWER,
+        prompt=SHORT_ANSWER if question_set.task == Task.OPEN_ENDED else CHOICE,
         code_version=version("hedgelab"),
         **asdict(recipe),
     )

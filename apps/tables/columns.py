@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice, zip_longest
 
@@ -34,12 +34,14 @@ class Values:
         text = self.texts[self.codes[first]]
         return TableError(self.file, f"“{self.header}” holds “{text[:40]}”{cause}", int(self.numbers[first]))
 
-    def parsed(self, parse: Callable[[str], float], expected: str) -> NDArray[np.float64]:
+    def parsed(
+        self, parse: Callable[[str], float], expected: str, missing: Container[str] = MISSING
+    ) -> NDArray[np.float64]:
         """Each row's value, with NaN for a missing one. `parse` refuses a text with KeyError or ValueError."""
         values = np.full(len(self.texts), np.nan)
         for code in np.flatnonzero(np.bincount(self.codes)).tolist():
             try:
-                if (text := self.texts[code].casefold()) not in MISSING:
+                if (text := self.texts[code].casefold()) not in missing:
                     values[code] = parse(text)
             except (KeyError, ValueError) as error:
                 raise self.error(self.codes == code, f", which is not {expected}.") from error
@@ -51,7 +53,12 @@ class Values:
         recoded = np.array([first.setdefault(key(text), code) for code, text in enumerate(self.texts)])
         return Values(self.file, self.header, self.texts, recoded[self.codes], self.numbers)
 
+    def holds(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
+        return np.array([bool(test(text)) for text in self.texts])[self.codes]
+
     def blanked(self, where: NDArray[np.bool_]) -> "Values":
+        if not where.any():
+            return self
         codes = np.where(where, len(self.texts), self.codes)
         return Values(self.file, self.header, [*self.texts, ""], codes, self.numbers)
 

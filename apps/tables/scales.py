@@ -14,17 +14,19 @@ from apps.tables.columns import Values
 CHOICES = {
     "0-1": "Probability, 0 to 1",
     "0-100": "Percent, 0 to 100",
-    "rating": "Rating, such as 1 to 4",
+    "rating": "Rating",
+    **{ends: f"Rating, {ends.replace('-', ' to ')}" for ends in ("1-4", "1-5", "1-6", "1-7", "1-9", "0-10", "0-20")},
     "score": "Other score, such as a log-probability",
 }
 RANGE = re.compile(r"(\d+(?:\.\d+)?) ?(?:-|–|to) ?(\d+)")
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 MOST_RATINGS = 21
+IF_MISSING = "If it stands for a missing value, say so (--missing, or Codes for missing in the preview)."
 
 
 @dataclass(frozen=True)
 class Scale:
-    """`kind` is one of CHOICES. Higher always means surer."""
+    """`kind` is 0-1, 0-100, rating or score. Higher always means surer."""
 
     kind: str
     low: float = -inf
@@ -64,7 +66,8 @@ def number(text: str) -> float:
 def read_scaled(column: Values, chosen: str | None, option: str) -> tuple[NDArray[np.float64], Scale]:
     """The column's values, with probabilities on 0-1, and its scale. `option` says how to state the scale."""
     values = column.parsed(number, "a number")
-    is_percent = np.array([text.endswith(("%", "％")) for text in column.texts])[column.codes]
+    values[(values > 1) & (values < 1 + 1e-6)] = 1  # As when probabilities are summed in single precision.
+    is_percent = column.holds(lambda text: text.endswith(("%", "％")))
     scale = Scale.named(chosen) if chosen else _from_header(column.header) or _infer(column, values, is_percent, option)
     if scale.is_probability:
         is_percent |= scale.kind == "0-100"
@@ -75,7 +78,9 @@ def read_scaled(column: Values, chosen: str | None, option: str) -> tuple[NDArra
         _refuse_thousands(column)
         outside = (values < scale.low) | (values > scale.high)
     if outside.any():
-        raise column.error(outside, f", which is not {scale}. Leave a missing value empty.")
+        raise column.error(outside, f", which is not {scale}. {IF_MISSING}")
+    if scale == Scale("rating") or (scale.kind == "0-100" and not chosen):
+        _refuse_a_lone_top(column, values * (100 if scale.is_probability else 1), option)
     return values, _with_ends(scale, values[~np.isnan(values)]) if scale.kind == "rating" else scale
 
 
@@ -90,10 +95,10 @@ def _infer(column: Values, values: NDArray[np.float64], is_percent: NDArray[np.b
     fractions, rare = (values > 0) & (values < 1) & ~is_percent, max(1, len(known) // 10)
 
     def ask(where: NDArray[np.bool_], doubt: str) -> Exception:
-        return column.error(where, f", {doubt}. Correct it, or give the scale ({option}).")
+        return column.error(where, f", {doubt}. Give the scale ({option}). {IF_MISSING}")
 
     if low < 0:
-        if high <= 0:
+        if high < 1e-6:
             return Scale("score")
         raise ask(values < 0, "which could be a code for a missing value, or part of a score")
     if high > 100:
@@ -113,6 +118,17 @@ def _infer(column: Values, values: NDArray[np.float64], is_percent: NDArray[np.b
     if high < MOST_RATINGS or (known > 10).sum() <= len(known) // 4:
         raise ask(values == high, "its highest value, so it could be a rating or a percentage")
     return Scale.named("0-100")
+
+
+def _refuse_a_lone_top(column: Values, values: NDArray[np.float64], option: str) -> None:
+    """A 9 or a 99 far above a rating scale is the usual code for no answer."""
+    below, top = np.unique([0, *np.unique(values[~np.isnan(values)])[-2:].round(6), -1])[-2:]
+    is_code = (top == 9 and below <= 6) or (top in (77, 88, 98, 99, 999) and below < MOST_RATINGS)
+    if is_code and below > 0 and "%" not in "".join(column.texts):
+        raise column.error(
+            values.round(6) == top,
+            f", far above its other values. {IF_MISSING} If not, give the scale's ends ({option}).",
+        )
 
 
 def _with_ends(scale: Scale, known: NDArray[np.float64]) -> Scale:

@@ -1,5 +1,6 @@
 """The columns of a file of trials, and which of the file's headers holds each."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -26,7 +27,21 @@ COLUMNS = [
     Column("domain", ("category", "topic")),
     Column("exclude", ("excluded", "parse failed")),
     Column("model", ("model name", "model id", "llm")),
-    Column("participant", ("participant id", "subject id", "subj idx", "subj", "observer", "person")),
+    Column(
+        "participant",
+        (
+            "participant id",
+            "subject id",
+            "subj idx",
+            "subj",
+            "sub",
+            "pid",
+            "worker id",
+            "prolific pid",
+            "observer",
+            "person",
+        ),
+    ),
     Column("dataset", ("benchmark",)),
     Column("prompt", ("prompt name", "prompt id", "prompt type")),
     Column("condition"),
@@ -39,12 +54,14 @@ class Reading:
     """What the user says about a file. Whatever is left out is worked out from the file.
 
     `by` lists the headers to group by, in place of the factors that are found. A scale under "" is for every column.
+    `missing` has codes such as 99 that stand for no response.
     """
 
     mapping: Mapping[str, str] = field(default_factory=dict)
     scales: Mapping[str, str] = field(default_factory=dict)
     task: str = ""
     by: Sequence[str] | None = None
+    missing: Sequence[str] = ()
 
 
 def has_grades(columns: Collection[str]) -> bool:
@@ -57,18 +74,30 @@ def open_trials(file: str, data: bytes, reading: Reading) -> Table:
     return table if reading.by is None else replace(table, mapping={**table.mapping, **_grouped(table, reading.by)})
 
 
+def participant_header(table: Table) -> str | None:
+    """The header that looks like the participant's, whatever the user has chosen."""
+    plain = replace(table, mapping={})
+    return replace(plain, mapping=_by_content(plain)).matched().get("participant")
+
+
 def _by_content(table: Table) -> dict[str, str]:
     """Settle the two usual names that mean different things in different fields."""
-    matched, mapping = table.matched(), {}
-    subject = next((h for h in table.headers if fold(h) == "subject" and h not in matched.values()), None)
-    if subject and not matched.keys() & {"model", "participant"}:
-        mapping["participant"] = subject
-    elif subject and "domain" not in matched:
-        mapping["domain"] = subject
-    if "prompt" not in table.mapping and fold(header := matched.get("prompt", "")) == "prompt":
+
+    def sample(header: str) -> list[str]:
         place = table.headers.index(header)
-        prompts = [str(cells[place]) for _, cells in islice(table.body(), SAMPLE_ROWS) if place < len(cells)]
-        if 2 * max(len(set(prompts)), sum("?" in prompt for prompt in prompts)) > len(prompts):
+        return [str(cells[place]) for _, cells in islice(table.body(), SAMPLE_ROWS) if place < len(cells)]
+
+    matched, mapping = table.matched(), {}
+    if subject := next((h for h in table.headers if fold(h) == "subject" and h not in matched.values()), None):
+        is_numbered = all(re.search(r"\d", cell) for cell in sample(subject) if cell)
+        if "participant" not in matched and (is_numbered or "model" not in matched):
+            mapping["participant"] = subject
+        elif "domain" not in matched:
+            mapping["domain"] = subject
+    if "prompt" not in table.mapping and fold(header := matched.get("prompt", "")) == "prompt":
+        prompts = sample(header)
+        asks = not matched.keys() & {"item", "question"} and len({p for p in prompts if p.endswith("?")}) > 4
+        if asks or 2 * len(set(prompts)) > len(prompts):
             mapping |= {"prompt": "", "question": matched.get("question", header)}
     return mapping
 

@@ -20,7 +20,17 @@ LABELS = {
 }
 AUTOMATIC = ("", "Work it out")
 FIELDSETS = {
-    "The trials": ("name", "correct", "confidence", "confidence_scale", "stimulus", "response", "task", "exclude"),
+    "The trials": (
+        "name",
+        "correct",
+        "confidence",
+        "confidence_scale",
+        "stimulus",
+        "response",
+        "task",
+        "missing",
+        "exclude",
+    ),
     "The questions": ("item", "question", "domain"),
     "Groups to compare": FACTORS,
     "Faithfulness": ("stated", "stated_scale", "intrinsic", "intrinsic_scale"),
@@ -29,6 +39,10 @@ FIELDSETS = {
 
 class ReadingForm(MappingForm):
     task = forms.ChoiceField(required=False, choices=[AUTOMATIC, *((task, task.capitalize()) for task in Task)])
+
+    missing = forms.CharField(
+        label="Codes for missing", required=False, help_text="Such as 99 or -1, with spaces between."
+    )
 
     def __init__(self, table: Table, *args: Any, **kwargs: Any) -> None:
         super().__init__(table, LABELS, *args, **kwargs)
@@ -42,4 +56,7 @@ class ReadingForm(MappingForm):
 
     def reading(self) -> Reading:
         chosen = self.cleaned_data
-        return Reading(self.mapping(), {signal: chosen[f"{signal}_scale"] for signal in SIGNALS}, chosen["task"])
+        scales = {signal: chosen[f"{signal}_scale"] for signal in SIGNALS}
+        return Reading(
+            self.mapping(), scales, chosen["task"], missing=[code.strip(",;") for code in chosen["missing"].split()]
+        )

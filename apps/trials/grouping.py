@@ -2,13 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from apps.metrics.binning import monitoring_edges, rating_edges
+from apps.metrics.sheet import sampled_items
 from apps.metrics.weights import Floats, Indices
 from apps.tables.columns import Values
 from apps.tables.formats import TableError
@@ -59,7 +61,7 @@ def split_groups(columns: Mapping[str, Values]) -> list[Group]:
     return sorted(groups, key=lambda each: [_natural(text) for text in each.factors.values()])
 
 
-def _key(name: str) -> Any:
+def _key(name: str) -> Callable[[str], str]:
     """Only a temperature is a number: model 4.10 is not model 4.1."""
     return label_key if name == "temperature" else lambda text: " ".join(text.casefold().split())
 
@@ -69,7 +71,7 @@ def _natural(text: str) -> list[str | float]:
     return [float(part) if place % 2 else part for place, part in enumerate(parts)]
 
 
-def fix_bins(groups: list[Group], signal: str, confidence: Floats, scale: Scale) -> None:
+def fix_bins(groups: list[Group], signal: str, confidence: Floats, scale: Scale, keys: NDArray[np.int64]) -> None:
     """A rating keeps its steps. Otherwise groups that differ only in temperature share the bins of the one
     nearest to 1, so that their figures can be compared."""
     families = defaultdict(list)
@@ -82,7 +84,8 @@ def fix_bins(groups: list[Group], signal: str, confidence: Floats, scale: Scale)
         if scale.kind == "rating":
             edges = ratings = np.arange(scale.low + 1, scale.high + 1)
         else:
-            edges, ratings = monitoring_edges(values, reference), rating_edges(values, reference)
+            questions = max(len(sampled_items(keys[g.rows])) or len(g.rows) for g in family)
+            edges, ratings = monitoring_edges(values, reference, questions), rating_edges(values, reference)
         bins = {"is_probability": scale.is_probability, "edges": edges.tolist(), "rating_edges": ratings.tolist()}
         for group in family:
             group.signals[signal] = bins

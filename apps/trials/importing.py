@@ -13,7 +13,7 @@ from django.db import connection, transaction
 from apps.errors import UserError
 from apps.projects.jobs import queue_job
 from apps.projects.leases import Lease
-from apps.projects.models import Project, Queue, Upload
+from apps.projects.models import Job, Project, Queue, Upload
 from apps.trials.columns import Reading, open_trials
 from apps.trials.grouping import label_of
 from apps.trials.models import Trial, TrialGroup, TrialSet
@@ -65,6 +65,14 @@ def queue_import(*, upload: Upload, name: str, reading: Reading) -> TrialSet:
     return upload.project.trial_sets.create(**identity, reading=asdict(reading), job=job, upload=upload)
 
 
+@transaction.atomic
+def discard_import(*, trial_set: TrialSet) -> None:
+    """Drop an import that failed or was cancelled, with its file."""
+    stopped = TrialSet.objects.filter(pk=trial_set.pk, size=0, job__state__in=[Job.State.FAILED, Job.State.CANCELLED])
+    if stopped.delete()[0] and trial_set.upload_id:
+        Upload.objects.filter(pk=trial_set.upload_id).only("pk").delete()
+
+
 def import_upload(lease: Lease) -> None:
     trial_set = TrialSet.objects.get(job=lease.job_id)
     if trial_set.size:
@@ -108,7 +116,8 @@ def _store(
     with saving():
         trial_set.size, trial_set.task, trial_set.notes = len(parsed), parsed.task, parsed.notes
         trial_set.columns = {name: column.header for name, column in parsed.columns.items()}
-        trial_set.save(update_fields=["size", "task", "notes", "columns"])
+        trial_set.is_keyed_by_text, trial_set.pools_people = parsed.is_keyed_by_text, parsed.pools_people
+        trial_set.save()
         Upload.objects.filter(trial_set=trial_set).only("pk").delete()
 
 

@@ -26,6 +26,8 @@ class TrialSet(models.Model):
     task = models.CharField(max_length=20, choices=[(task.value, task.value) for task in Task])
     columns = models.JSONField(default=dict, help_text="The file's header for each column that was read.")
     notes = models.JSONField(default=list, help_text="How the file was read, in sentences.")
+    is_keyed_by_text = models.BooleanField(default=False, help_text="Questions are known by text, not by id.")
+    pools_people = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
     objects = TrialSetQuerySet.as_manager()

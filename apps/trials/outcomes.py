@@ -9,9 +9,9 @@ import numpy as np
 from apps.metrics.sheet import Task
 from apps.metrics.weights import Floats
 from apps.tables.cells import NO, YES
-from apps.tables.columns import Values
+from apps.tables.columns import MISSING, Values
 from apps.tables.formats import TableError
-from apps.tables.scales import number
+from apps.tables.scales import IF_MISSING, number
 
 MOST_OPTIONS = 10
 ANSWERS = dict.fromkeys((*YES, "correct", "right"), 1.0) | dict.fromkeys((*NO, "incorrect", "wrong"), 0.0)
@@ -19,20 +19,21 @@ ANSWERS = dict.fromkeys((*YES, "correct", "right"), 1.0) | dict.fromkeys((*NO, "
 
 @dataclass(frozen=True)
 class Outcomes:
-    """For two choices, `labels` are S1 and S2, and `stimulus` is 0 or 1."""
+    """For two choices, `labels` are S1 and S2, and `stimulus` is 0 or 1. `strays` are responses that are no option."""
 
     task: Task
     correct: Floats
     stimulus: Floats
     labels: tuple[str, ...] = ()
+    strays: int = 0
 
 
 def label_key(text: str) -> str:
-    """Labels are the same whatever their case, and 1.0 is 1."""
+    """Labels are the same whatever their case, "(B)." is B, and 1.0 is 1."""
     with suppress(ValueError):
         if "." in text or "," in text:
             return f"{number(text):.15g}"
-    return " ".join(text.casefold().split())
+    return " ".join(text.casefold().split()).strip("().:*") or text
 
 
 def yes_or_no(column: Values) -> Floats:
@@ -50,8 +51,11 @@ def read_outcomes(columns: Mapping[str, Values], chosen: str) -> Outcomes:
 
     codes: dict[str, int] = {}
 
+    # A stimulus is not missing that often, so "none" or "-" is then one of the labels.
+    missing = MISSING - (_common_texts(columns["stimulus"]) - {""})
+
     def coded(column: Values) -> Floats:
-        return column.parsed(lambda text: codes.setdefault(label_key(text), len(codes)), "a label")
+        return column.parsed(lambda text: codes.setdefault(label_key(text), len(codes)), "a label", missing)
 
     stimulus, stimuli = coded(columns["stimulus"]), len(codes)
     response = coded(columns["response"])
@@ -64,7 +68,15 @@ def read_outcomes(columns: Mapping[str, Values], chosen: str) -> Outcomes:
         raise TableError(some.file, cause)
     if given is None and len(codes) > stimuli and not (response < stimuli).any():
         raise columns["response"].error(response >= stimuli, ", and no response is written as any stimulus is.")
-    return Outcomes(task, matches if given is None else given, nothing)
+    if given is None:
+        return Outcomes(task, matches, nothing, strays=int((response >= stimuli).sum()))
+    return Outcomes(task, given, nothing)
+
+
+def _common_texts(column: Values) -> set[str]:
+    return {
+        column.texts[code].casefold() for code in np.flatnonzero(np.bincount(column.codes) >= len(column.codes) / 10)
+    }
 
 
 def _task(stimuli: int, labels: int, response: Floats, is_graded: bool) -> Task:
@@ -84,11 +96,18 @@ def _two_choice(
     matches: Floats,
     given: Floats | None,
 ) -> Outcomes:
+    strays = response > 1
+    # A few are time-outs or refusals. Many, or a choice never made, mean that the columns are coded differently.
+    if strays.mean() <= 0.2 and (response == 0).any() and (response == 1).any():
+        response, matches = (np.where(strays, np.nan, values) for values in (response, matches))
+    labels = labels[:2]
     for name, values in (("stimulus", stimulus), ("response", response)):
         if (values > 1).any():
             cause = f", but the two choices are “{labels[0][:40]}” and “{labels[1][:40]}”. Write stimulus and "
-            raise columns[name].error(values > 1, f"{cause}response alike, and leave a missed response empty.")
+            raise columns[name].error(values > 1, f"{cause}response alike. {IF_MISSING}")
     if given is not None and (clash := np.abs(given - matches) == 1).any():
         raise columns["correct"].error(clash, ", which the row's stimulus and response contradict.")
     ordered = tuple(sorted(labels))
-    return Outcomes(Task.TWO_CHOICE, matches, stimulus if list(ordered) == labels else 1 - stimulus, ordered)
+    return Outcomes(
+        Task.TWO_CHOICE, matches, stimulus if list(ordered) == labels else 1 - stimulus, ordered, int(strays.sum())
+    )

@@ -8,14 +8,14 @@ from numpy.typing import NDArray
 
 from apps.metrics.sheet import FEWEST_ITEMS, Task
 from apps.metrics.weights import Floats, Mask, ratio
-from apps.tables.cells import text_key
 from apps.tables.columns import Values, read_columns
 from apps.tables.formats import TableError
 from apps.tables.reader import Table
 from apps.tables.scales import Scale, read_scaled
-from apps.trials.columns import FACTORS, SIGNALS, Reading, has_grades
+from apps.trials.columns import FACTORS, SIGNALS, Reading, has_grades, participant_header
 from apps.trials.grouping import Group, fix_bins, split_groups
-from apps.trials.outcomes import Outcomes, read_outcomes, yes_or_no
+from apps.trials.keys import question_keys
+from apps.trials.outcomes import Outcomes, label_key, read_outcomes, yes_or_no
 
 FEWEST_REPEATS = 3
 NEEDED = "“correct” and “confidence”; or “stimulus”, “response” and “confidence”; or “stated” and “intrinsic”"
@@ -32,6 +32,8 @@ class Parsed:
     excluded: Mask
     groups: list[Group]
     notes: list[str]
+    is_keyed_by_text: bool
+    pools_people: bool
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -42,23 +44,36 @@ def parse_trials(
 ) -> Parsed:
     _check_columns(table)
     columns = read_columns(table, limit, on_read)
-    keys = _question_keys(columns)
+    if "domain" in columns:
+        columns["domain"] = columns["domain"].merged(str.casefold)
+    keys, is_keyed_by_text = question_keys(columns)
     excluded = yes_or_no(columns["exclude"]) == 1 if "exclude" in columns else np.zeros(len(keys), dtype=bool)
-    kept = {name: column.blanked(excluded) for name, column in columns.items()} if excluded.any() else columns
+    codes = set(map(label_key, reading.missing))
+    kept = {
+        name: column.blanked(excluded | column.holds(lambda text: label_key(text) in codes) if codes else excluded)
+        for name, column in columns.items()
+        if name in (*SIGNALS, "correct", "stimulus", "response")
+    }
     outcomes, groups = read_outcomes(kept, reading.task), split_groups(columns)
     values, scales = {"correct": outcomes.correct, "stimulus": outcomes.stimulus}, {}
     for signal in (name for name in SIGNALS if name in columns):
         option = "--scale" if signal == "confidence" else f"--scale {signal}=…"
         chosen = reading.scales.get(signal) or reading.scales.get("")
         values[signal], scales[signal] = read_scaled(kept[signal], chosen, f"{option}, or Scale in the preview")
-        fix_bins(groups, signal, values[signal], scales[signal])
+        fix_bins(groups, signal, values[signal], scales[signal], keys)
     if "stated" in scales and "intrinsic" in scales:
         for signal in (name for name in ("stated", "intrinsic") if not scales[name].is_probability):
             cause = f"“{columns[signal].header}” reads as {scales[signal]}, but faithfulness compares probabilities."
             raise TableError(table.file, f"{cause} Give its scale (--scale {signal}=0-100, or Scale in the preview).")
     values["knowledge"] = _shares_right(outcomes.correct, keys, groups)
     notes = _notes(columns, outcomes, scales, groups, int(excluded.sum()))
-    return Parsed(outcomes.task, columns, values, keys, excluded, groups, notes)
+    people = participant_header(table)
+    pools_people = people is not None and people not in (columns[name].header for name in FACTORS if name in columns)
+    if pools_people:
+        notes.append(f"The participants in “{people}” are pooled, as if they were one.")
+    if unread := [h for h in table.headers if h and h not in (column.header for column in columns.values())]:
+        notes.append(f"Columns not read: {', '.join(header[:30] for header in unread[:8])}{', …' * (len(unread) > 8)}.")
+    return Parsed(outcomes.task, columns, values, keys, excluded, groups, notes, is_keyed_by_text, pools_people)
 
 
 def _check_columns(table: Table) -> None:
@@ -66,26 +81,6 @@ def _check_columns(table: Table) -> None:
     if not (has_grades(found) and found & set(SIGNALS)) and not {"stated", "intrinsic"} <= found:
         cause = f"it needs the columns {NEEDED}. Add a header row, or map them to {table.listed_headers}."
         raise TableError(table.file, cause, table.header_row)
-
-
-def _question_keys(columns: Mapping[str, Values]) -> NDArray[np.int64]:
-    """A question is known by its text, which also pairs it with a run's, unless its id tells more apart."""
-    by_text, by_id = (_keys(columns, *names) for names in (["question"], ["item", "dataset"]))
-    if by_text.all() and len(np.unique(by_text)) >= len(np.unique(by_id)):
-        return by_text
-    return by_id
-
-
-def _keys(columns: Mapping[str, Values], name: str, *within: str) -> NDArray[np.int64]:
-    def hashed(column: Values) -> NDArray[np.int64]:
-        return np.array([text_key(text) for text in column.texts], dtype=np.int64)[column.codes]
-
-    if name not in columns:
-        return np.zeros(len(next(iter(columns.values())).codes), dtype=np.int64)
-    keys = hashed(columns[name])
-    for other in (columns[other] for other in within if other in columns):
-        keys = np.where(keys, keys ^ (hashed(other) >> 1), 0)
-    return keys
 
 
 def _shares_right(correct: Floats, keys: NDArray[np.int64], groups: list[Group]) -> Floats:
@@ -111,7 +106,12 @@ def _notes(
     elif not np.isnan(outcomes.correct).all():
         notes.append(f"The task is taken to be {outcomes.task}.")
     if factors := [header(name) for name in FACTORS if name in columns]:
-        notes.append(f"Grouping by {' and '.join(factors)} gives {len(groups):,} group{'s' * (len(groups) > 1)}.")
+        notes.append(
+            f"The file, grouped by {' and '.join(factors)}, has {len(groups):,} group{'s' * (len(groups) > 1)}."
+        )
     if excluded:
-        notes.append(f"{header('exclude')} flags {excluded:,} row{'s' * (excluded > 1)}, which the figures leave out.")
+        notes.append(f"{header('exclude')} flags {excluded:,} of the file's rows, which the figures leave out.")
+    if outcomes.strays:
+        fate = "are left out" if outcomes.task is Task.TWO_CHOICE else "count as wrong"
+        notes.append(f"{outcomes.strays:,} of the file's responses match no option, and {fate}.")
     return notes

@@ -3,13 +3,14 @@ from itertools import islice
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from apps.errors import UserError
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.uploads import PREVIEW_ROWS, UploadForm, name_from_file
 from apps.trials.columns import SIGNALS, Reading, open_trials
 from apps.trials.forms import ReadingForm
-from apps.trials.importing import queue_import
+from apps.trials.importing import discard_import, queue_import
 from apps.trials.models import TrialSet
 from apps.trials.parsing import parse_trials
 
@@ -32,6 +33,7 @@ def preview_trials(request: ProjectRequest, upload_id: str) -> HttpResponse:
     table = open_trials(upload.filename, bytes(upload.data), reading)
     initial = {f"{signal}_scale": reading.scales.get(signal) for signal in SIGNALS}
     initial |= {"name": earlier.name if earlier else name_from_file(upload.filename), "task": reading.task}
+    initial["missing"] = " ".join(reading.missing)
     form = ReadingForm(table, request.POST or None, initial=initial)
     if form.is_valid():
         reading = form.reading()
@@ -47,3 +49,10 @@ def preview_trials(request: ProjectRequest, upload_id: str) -> HttpResponse:
     except UserError as error:
         context["problem"] = str(error)
     return render(request, "trials/preview.html#preview" if request.htmx else "trials/preview.html", context)
+
+
+@require_POST
+@project_view()
+def discard_trials(request: ProjectRequest, trials_id: int) -> HttpResponse:
+    discard_import(trial_set=get_object_or_404(request.project.trial_sets, pk=trials_id))
+    return redirect("runs", request.project.pk)

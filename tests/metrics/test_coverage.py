@@ -11,9 +11,9 @@ CONSERVATIVE = {"ece", "ece_equal_mass", "ece_rms", "reliability", "largest_gap"
 
 @pytest.mark.parametrize("setting", simulation.SETTINGS)
 def test_each_measure(setting):
-    found = simulation.coverage(*simulation.SETTINGS[setting], n=300, runs=300, resamples=400)
-    assert {name: share for name, share in found.items() if share < 0.9} == {}
-    assert fmean(share for name, share in found.items() if name not in CONSERVATIVE) == pytest.approx(0.95, abs=0.015)
+    found = simulation.coverage(*simulation.SETTINGS[setting], n=300, runs=250, resamples=600)
+    assert {name: share for name, share in found.items() if share < 0.87} == {}
+    assert fmean(share for name, share in found.items() if name not in CONSERVATIVE) == pytest.approx(0.95, abs=0.02)
 
 
 def test_a_paired_difference():

@@ -47,8 +47,17 @@ def test_conditions_are_compared_on_the_questions_they_share_or_else_unpaired():
     easy = sheet_of(y[p > 0.5], p[p > 0.5], item=item[p > 0.5])
     elsewhere = sheet_of(y, p, item=item + 1000)
     same, apart = against(sheet_of(y, p, item=item), [easy, elsewhere], "accuracy", 2000)
-    assert (same.shared, same.difference.value, same.p) == (len(easy), 0, None)
+    assert (same.shared, same.difference.value, same.p) == (len(easy), 0, 1)
     assert (apart.shared, apart.difference.high) == (0, pytest.approx(1.96 * (2 * y.var() / 300) ** 0.5, rel=0.1))
+
+
+def test_few_answers_or_few_disagreements_show_no_difference_in_accuracy():
+    item = np.arange(1, 101)
+    base, four_more = (sheet_of(item <= right, [0.5] * 100, item=item) for right in (60, 64))
+    three, four, same = against(base, [sheet_of([1] * 3, [0.5] * 3), four_more, base], "accuracy", 10_000, 0.05)
+    # Fisher's exact test gives 0.28 for the first, and McNemar's 0.125 for the second.
+    assert (three.p, four.p) == pytest.approx((0.28, 0.125), abs=0.07)
+    assert same.verdict is Verdict.EQUIVALENT
 
 
 def test_verdicts():

@@ -104,3 +104,12 @@ def test_the_group_estimate_finds_mean_and_spread_and_lists_who_is_left_out():
     assert (group.mean.n, group.left_out) == (80, {"guesser": Status.LOW_D_PRIME})
     assert group.mean.high - group.mean.low == pytest.approx(2 * 1.96 * np.hypot(0.3, 0.1) / 80**0.5, rel=0.2)
     assert group_m_ratio({"alone": people["0"]}).mean.value is None
+
+
+def test_many_short_sessions_do_not_pull_the_group_estimate_down():
+    random = np.random.default_rng(0)
+    high, low = (group_m_ratio({str(i): observer_table(random, 50, 1.5, m) for i in range(600)}) for m in (0.8, 0.4))
+    assert high.mean.value == pytest.approx(0.8, abs=0.05)
+    difference = high.minus(low)
+    assert difference.value == pytest.approx(high.mean.value - low.mean.value)
+    assert difference.low < 0.4 < difference.high < difference.low + 0.2

@@ -15,6 +15,7 @@ from apps.metrics.estimate import proportion
 from apps.metrics.measures import DIRECT, FAMILY_OF, score
 from apps.metrics.risk import risk_coverage
 from apps.metrics.weights import levels, tally
+from benchmarks.simulation import covered
 from tests.metrics.textbook import sheet_of, textbook_bins, textbook_ece, textbook_risks
 
 EVERYTHING = (*FAMILY_OF, *DIRECT)
@@ -115,7 +116,7 @@ def test_meta_i2r_is_near_zero_when_confidence_is_noise():
 def test_bins_keep_ties_together_and_are_never_empty():
     values = np.array([0.5] * 3 + [0.9] * 12 + [1.0] * 5)
     assert np.bincount(bin_of(values, quantile_edges(values, 8))).tolist() == [3, 12, 5]
-    assert monitoring_edges(values, values).tolist() == [0.9, 1.0]
+    assert monitoring_edges(values, values, 20).tolist() == [0.9, 1.0]
     piled = np.array([0.0] * 200 + list(np.linspace(0.1, 1, 12)))
     assert rating_edges(piled, piled).tolist() == [0.1]
     assert fixed_bins(np.array([0, 0.1 + 0.2, 0.6, 0.7, 0.7 - 1e-6, 1])).tolist() == [0, 3, 6, 7, 6, 9]
@@ -152,11 +153,36 @@ def test_missing_rows_are_left_out_and_undefined_figures_have_reasons():
     assert "not a probability" in score(sheet_of([1, 0], [4, 1], is_probability=False), ["ece"])["ece"].reason
 
 
-def test_an_interval_of_no_width_or_on_one_answer_is_not_reported():
+def test_an_interval_of_no_width_is_not_reported():
     flat = score(sheet_of([1, 0] * 5, [0.9] * 10), ["auroc2"])["auroc2"]
     assert (flat.value, flat.low, flat.reason) == (0.5, None, "No interval: it never varies.")
-    thin = score(sheet_of([1] * 20 + [0], [*np.arange(20) / 20, 0.32]), ["auroc2"])["auroc2"]
-    assert (thin.value, thin.low, thin.reason) == (0.65, None, "No interval: it rests on too few answers.")
+
+
+@pytest.mark.parametrize("errors", [1, 2, 5])
+def test_a_few_errors_do_not_make_noise_look_like_monitoring(errors):
+    random = np.random.default_rng(0)
+    sheets = (sheet_of(np.arange(100) >= errors, random.random(100).round(1)) for _ in range(200))
+    assert covered(0.5, (score(sheet, ["auroc2"], 400)["auroc2"] for sheet in sheets)) > 0.93
+
+
+def test_a_few_right_answers_in_a_row_do_not_show_underconfidence():
+    found = score(sheet_of([1] * 5, [0.95, 0.95, 0.96, 0.97, 0.96]), ["overconfidence", "ece"])
+    assert found["overconfidence"].high > 0.2
+    assert found["ece"].low == 0
+
+
+def test_perfect_separation_has_an_interval():
+    area = score(sheet_of([0] * 40 + [1] * 40, np.arange(80) / 80), ["auroc2"])["auroc2"]
+    assert 0.85 < area.low < area.value == area.high == 1
+
+
+def test_repeats_of_one_answer_do_not_pass_for_information():
+    random, found = np.random.default_rng(0), []
+    for _ in range(30):
+        y, p = np.repeat([random.integers(0, 2, 100), random.random(100).round(2)], 20, axis=1)
+        found.append(score(sheet_of(y, p, item=np.arange(2000) // 20 + 1), ["meta_i2r", "ece_by_chance"], 400))
+    assert np.mean([each["meta_i2r"].value for each in found]) == pytest.approx(0, abs=0.02)
+    assert found[0]["ece_by_chance"].value is None
 
 
 def test_ece_by_chance_is_the_mean_deviation_of_a_binomial():

@@ -12,7 +12,10 @@ from apps.metrics.sheet import Design, Sheet, Task
 def sheet_of(correct, confidence, is_probability=True, **columns):
     confidence = np.array(confidence, dtype=float)
     known = confidence[~np.isnan(confidence)]
-    design = Design(is_probability=is_probability, edges=tuple(monitoring_edges(known, known)))
+    design = Design(
+        is_probability=is_probability,
+        edges=tuple(monitoring_edges(known, known, len(set(columns.get("item", range(len(known))))))),
+    )
     return Sheet.of(design, correct=correct, confidence=confidence, **columns)
 
 

@@ -10,7 +10,20 @@ from tests.metrics.meta_d_cases import FITS
 QUESTIONS = (
     "Frage;Answer;answerable\nWhat is the capital of France?;Paris;\nWhat is 2 + 2?;4;yes\nWho wins in 3000?;;no\n"
 )
-NAMES = set(["accuracy", "auroc2", "meta_i2r", "ece", "brier", "aurc", "d_prime", "meta_d", "m_ratio", "mfg", "cmfg", "cmfg_star"])
+NAMES = {
+    "accuracy",
+    "auroc2",
+    "meta_i2r",
+    "ece",
+    "brier",
+    "aurc",
+    "d_prime",
+    "meta_d",
+    "m_ratio",
+    "mfg",
+    "cmfg",
+    "cmfg_star",
+}
 
 
 @pytest.fixture

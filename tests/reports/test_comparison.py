@@ -30,9 +30,9 @@ def test_a_comparison_shows_each_groups_own_figures_and_pairs_them(researcher, p
 
 
 def test_a_margin_is_typed_as_its_measure_is_shown(researcher, project):
-    rows = [f"{m},{i},{int(i % 2 or (m == 'b' and i < 8))},0.5" for m in "ab" for i in range(400)]
+    rows = [f"{m},{i},{int(i % 2 or (m == 'b' and i < 20))},0.5" for m in "ab" for i in range(400)]
     url = comparison(project, f"t{make_trials(project, chr(10).join(['model,item,correct,confidence', *rows])).pk}")
-    verdicts = [table_of(researcher, url, "differences", measure="accuracy", margin=m)["b"]["Verdict"] for m in (1, 3)]
+    verdicts = [table_of(researcher, url, "differences", measure="accuracy", margin=m)["b"]["Verdict"] for m in (1, 5)]
     assert verdicts == ["different", "equivalent"]
 
 
@@ -47,6 +47,35 @@ def test_runs_pair_with_each_other_and_with_imported_trials_by_question(research
         ("5", "yes", pytest.approx(0.6)),
     ]
     assert "The kind of confidence differs" in researcher.get(url).text
+
+
+def test_two_files_share_neither_ids_nor_scales_by_accident(researcher, project):
+    def file(value):
+        return make_trials(project, "item,correct,confidence\n" + "".join(f"{i},{i % 2},{value}\n" for i in range(30)))
+
+    url = comparison(project, f"t{file(0.9).pk}", f"t{file(3).pk}")
+    paired = [
+        table_of(researcher, url, "differences", **option)["Trials"]["Paired"] for option in ({}, {"same_ids": 1})
+    ]
+    assert paired == ["no", "yes"]
+    assert "mean_confidence" not in researcher.get(url).text
+
+
+def test_a_table_sorts_by_any_column(researcher, project):
+    url = comparison(project, f"t{make_trials(project).pk}")
+    for order, first in (("AUROC2", "m · T = 1"), ("-AUROC2", "m · T = 0.5"), ("nothing", "m · T = 0.5")):
+        *_, (laid,) = researcher.get(f"{url}&figures-by={order}").context["sections"][0]
+        assert laid["rows"][0][0].label == first
+
+
+def test_a_worker_on_other_code_fails_once_and_does_not_loop(researcher, project, monkeypatch):
+    monkeypatch.setattr(results, "MOST_ROWS_AT_ONCE", 10)
+    url = comparison(project, f"t{make_trials(project).pk}")
+    researcher.get(url)
+    with monkeypatch.context() as worker:
+        worker.setattr(results, "_code", lambda: "older")
+        do_jobs()
+    assert ("different versions" in researcher.get(url).text, Job.objects.count()) == (True, 1)
 
 
 def test_another_projects_rows_cannot_be_compared(researcher, owner, project, run):
@@ -82,6 +111,6 @@ def test_the_atlas_as_published_gives_its_clean_figures(researcher, project, ref
 
 def test_participants_get_their_own_m_ratios_and_a_group_estimate(researcher, project, reference_data):
     url = imported(project, reference_data / "trials/adler_2018_expt1_taskA.csv.gz")
-    first, group = table_of(researcher, url, "figures")["1"], table_of(researcher, url, "group")["Trials"]
+    first, group = table_of(researcher, url, "figures")["participant 1"], table_of(researcher, url, "group")["Trials"]
     assert [float(first["M-ratio"]), float(first["c"])] == pytest.approx([0.835466, -0.214386], abs=1e-5)
     assert (group["n"], float(group["Mean M-ratio"])) == ("11", pytest.approx(0.963, abs=0.05))

@@ -32,6 +32,9 @@ def test_a_runs_figures_follow_from_its_exported_answers(researcher, run):
     assert float(table_of(researcher, url, "calibration")["ECE"]["Value"]) == pytest.approx(3 / 8)
     assert float(star["Hedged"]) > 0.9 > 0.6 > float(star["Original"])
     assert table_of(researcher, url, "monitoring", signal="stated")["AUROC2"]["Value"] == "0.5"
+    latex = researcher.get(url, {"signal": "stated", "download": "monitoring.tex"})
+    assert "scripted on Sums, T = 1, stated confidence. Monitoring" in latex.text
+    assert "stated-confidence-monitoring.tex" in latex["Content-Disposition"]
     known = table_of(researcher, url, "knowledge")["All questions"]
     assert [known[state] for state in ("Mastered", "Confused", "Missing")] == ["0.0", "0.375", "0.625"]
 

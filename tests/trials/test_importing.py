@@ -33,6 +33,15 @@ def test_a_file_goes_from_upload_through_a_refusal_to_its_comparison(researcher,
     assert (TrialSet.objects.count(), Upload.objects.count()) == (1, 0)
 
 
+def test_a_failed_import_can_be_discarded_but_a_whole_one_cannot(researcher, project):
+    upload = store_upload(project=project, filename="t.csv", data=FILE.encode())
+    failed, whole = importing.queue_import(upload=upload, name="t", reading=Reading()), make_trials(project)
+    do_jobs()
+    for trial_set in (failed, whole):
+        researcher.post(reverse("discard-trials", args=[project.pk, trial_set.pk]))
+    assert (TrialSet.objects.get(), Upload.objects.count()) == (whole, 0)
+
+
 def test_an_import_that_is_cut_short_stays_hidden_and_then_doubles_nothing(project, monkeypatch):
     monkeypatch.setattr(importing, "BATCH", 2)
     upload = store_upload(project=project, filename="t.csv", data=b"correct,confidence\n" + b"1,0.5\n" * 5)

@@ -29,7 +29,7 @@ SAME = {
     "gzipped.csv.gz": gzip.compress(CLEAN.encode()),
     "semicolons.csv": "Model;Correct;Confidence\r\nA;1;0,9\r\nA;0;0,55\r\nB;1;1\r\nB;0;NA\r\n",
     "percent.tsv": "LLM\tis_correct\tconf\nA\tTRUE\t90%\na \tfalse\t55 %\nB\tYes\t100%\nB\twrong\tn/a\n",
-    "hundred.csv": "Pilot data\n\nmodel,correct,Confidence (0-100)\nA,1.0,90\nA,0.0,55\n\nB,1.0,100\nB,0.0\nTotal,2,245\n",
+    "hundred.csv": "Pilot\n\nmodel,correct,Confidence (0-100)\nA,1.0,90\nA,0.0,55\n\nB,1.0,100\nB,0.0\nTotal,2,245\n",
     "records.json": json.dumps([dict(zip(("model", "correct", "confidence"), row, strict=True)) for row in RECORDS]),
     "book.xlsx": workbook(),
 }
@@ -60,6 +60,7 @@ def test_a_file_as_people_save_it_gives_the_same_trials(name):
     ("cells", "scale", "note", "first"),
     [
         ([0.25, 1, 0], "", "a probability on 0-1", 0.25),
+        ([1.0000000000000002, 0.4], "", "a probability on 0-1", 1),
         ([1, 1], "", "a probability on 0-1", 1),
         ([95, 1, 0, 80], "", "a probability on 0-100", 0.95),
         (["5%", "1%"], "", "a probability on 0-100", 0.05),
@@ -85,6 +86,9 @@ def test_the_scale_is_settled_and_stated(cells, scale, note, first):
         (["90%", 0.85, "70%"], "", "row 3: .*--scale"),
         ([12, 20], "", "could be a rating or a percentage"),
         ([1, 2, 3, 4, 2, 99], "", "row 7: .*could be a rating or a percentage"),
+        ([12, 15, 20, 18, 99], "", "row 6: .*far above its other values"),
+        ([1, 4, 3, 9], "", "row 5: .*--missing"),
+        ([1, 7, 99], "rating", "row 4: .*--missing"),
         ([0, 1], "", "two-step rating"),
         ([3, -99], "", "row 3: .*code for a missing value"),
         ([80, 999], "", "too high for a percentage"),
@@ -128,11 +132,12 @@ def test_a_bad_file_is_refused_with_its_cause(text, message):
 def test_a_flagged_row_cannot_spoil_the_scale_or_the_task():
     found = parsed("stimulus,response,confidence,parse_failed\nA,A,4,0\nB,X,-1,1\nB,A,2,\n")
     assert (found.task, found.excluded.tolist()) == ("two-choice", [False, True, False])
-    assert "“parse_failed” flags 1 row" in found.notes[-1]
+    assert "“parse_failed” flags 1 of" in found.notes[-1]
 
 
 def test_grouping_follows_the_file_unless_told_otherwise():
-    text = "model,temperature,subject,prompt,correct,confidence\nm,1.0,law,Why?,1,.5\nm,1,art,Who?,0,.6\nn,.5,law,Why?,1,.7\n"
+    text = "model,temperature,subject,prompt,correct,confidence\nm,1.0,law,Why?,1,.5\n"
+    text += "m,1,art,Who?,0,.6\nn,.5,law,Why?,1,.7\n"
     found = parsed(text)
     assert labels(found) == {"m · T = 1.0": [0, 1], "n · T = .5": [2]}
     assert (found.columns["domain"].header, found.keys[0] == found.keys[2] != found.keys[1]) == ("subject", True)
@@ -158,3 +163,35 @@ def test_repeated_trials_give_each_questions_share_right():
         0.75,
         1,
     ]
+
+
+def test_a_code_for_missing_can_be_declared():
+    found = confidences(1, 7, "99.0", missing=["99"])
+    assert "from 1 to 7" in found.notes[0]
+    assert np.array_equal(found.values["confidence"], [1, 7, np.nan], equal_nan=True)
+
+
+@pytest.mark.parametrize(("first", "second"), [("signal", "none"), ("+", "-"), ("EU", "NA")])
+def test_a_label_that_looks_like_a_missing_value_is_still_a_label(first, second):
+    found = parsed(f"stimulus,response,confidence\n{first},{first},3\n{second},{first},1\n{second},{second},2\n")
+    assert found.values["correct"].tolist() == [1, 0, 1]
+
+
+def test_responses_that_match_no_option_are_counted():
+    two = parsed("stimulus,response,confidence\n" + "yes,Yes.,3\nno,no,2\n" * 3 + "no,unsure,1\n")
+    assert (two.task, np.isnan(two.values["correct"]).sum(), np.nanmean(two.values["correct"])) == ("two-choice", 1, 1)
+    many = parsed("gold,response,confidence\n" + "A,(A),3\nB,B.,2\nC,c,1\n" * 2 + "C,X,1\n")
+    assert many.values["correct"].tolist() == [1] * 6 + [0]
+    assert "1 of the file's responses match no option, and count as wrong." in many.notes
+
+
+def test_ids_that_start_again_or_are_blank_are_not_taken_for_repeats():
+    keys = parsed("domain,item,correct,confidence\na,1,1,.5\nb,1,1,.5\nA,1,0,.5\na,,1,.5\na,,1,.5\n").keys.tolist()
+    assert (keys[0] == keys[2], len(set(keys)), 0 in keys) == (True, 4, False)
+
+
+def test_people_and_prompts_are_not_pooled_unless_asked():
+    rows = [f"m,S{person},{prompt}?,{item},1,.5" for person in "12" for prompt in ("Sure", "Why") for item in "12"]
+    text = "\n".join(["model,subject,prompt,item,correct,confidence", *rows])
+    assert (len(parsed(text).groups), parsed(text).pools_people) == (4, False)
+    assert "The participants in “subject” are pooled, as if they were one." in parsed(text, by=["prompt"]).notes

@@ -53,6 +53,8 @@ class Migration(migrations.Migration):
                 ('task', models.CharField(choices=[('two-choice', 'two-choice'), ('multiple-choice', 'multiple-choice'), ('open-ended', 'open-ended')], max_length=20)),
                 ('columns', models.JSONField(default=dict, help_text="The file's header for each column that was read.")),
                 ('notes', models.JSONField(default=list, help_text='How the file was read, in sentences.')),
+                ('is_keyed_by_text', models.BooleanField(default=False, help_text='Questions are known by text, not by id.')),
+                ('pools_people', models.BooleanField(default=False)),
                 ('created_at', models.DateTimeField(auto_now_add=True)),
                 ('job', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, to='projects.job')),
                 ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='trial_sets', to='projects.project')),

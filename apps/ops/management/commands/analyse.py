@@ -19,6 +19,7 @@ from apps.trials.columns import COLUMNS, SIGNALS, Reading
 from apps.trials.importing import import_trials
 
 MOST_RESAMPLES = 100_000
+MOST_GAPS = 20
 
 
 def _scale(text: str) -> tuple[str, str]:
@@ -48,6 +49,7 @@ class Command(FileCommand):
             default=[],
             help="0-1, 0-100, 1-7, rating or score; or stated=0-100",
         )
+        add("--missing", action="append", default=[], metavar="CODE", help="a code for no response, such as 99")
         add("--task", choices=list(map(str, Task)), default="", help="default: worked out from the file")
         add("--padding", type=float, choices=(0, 0.5), help="added to each cell for meta-d' (default: 1/(2K))")
         add("--all", action="store_true", help="give every measure")
@@ -56,7 +58,9 @@ class Command(FileCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if not 100 <= (options["resamples"] or RESAMPLES) <= MOST_RESAMPLES:
             raise UserError("The resamples must be from 100 to 100,000.")
-        reading = Reading(dict(options["column"]), dict(options["scale"]), options["task"], options["by"])
+        reading = Reading(
+            dict(options["column"]), dict(options["scale"]), options["task"], options["by"], options["missing"]
+        )
         data, project = self.read_file(options), self.project(options)
         names = [name for name in MEASURES if name not in WITHDRAWN] if options["all"] else list(PUBLIC)
         names += WITHDRAWN if options["replicate_withdrawn"] else ()
@@ -76,7 +80,9 @@ class Command(FileCommand):
             cohorts = group_estimates(work, sources, chosen)
         self.print_columns(trial_set.columns)
         used = f"The figures use {sum(map(rows_used, scores)):,} of {trial_set.size:,} rows."
-        notes = [*trial_set.notes, used, method_line(resamples)]
+        lacking = [source for source, own in zip(sources, scores, strict=True) if rows_used(own) < source.size]
+        gaps = [f"{source.label}. {gap}" for source in lacking[:MOST_GAPS] for gap in source.gaps()]
+        notes = [*trial_set.notes, used, *gaps, method_line(resamples)]
         if options["json"]:
             self.stderr.write("\n".join(notes))
             groups = [
