@@ -74,16 +74,13 @@ const marks = (style) => (chart, all, token) =>
     const size = style.isSized ? points.map((point) => 6 + 16 * Math.sqrt(point.n / most)) : style.size;
     const places = column(chart.points, chart.x);
     const step = (Math.max(...places) - Math.min(...places)) / (20 * Math.max(4, every.length));
-    const isNamed = style.isNamed && points.length <= 8;
     const faint = `${color}66`;
     const hasWhiskers = style.isAlwaysBounded || every.length === 1;
     return trace(chart, points, {
       name,
       // Intervals at one place would hide each other.
-      x: column(points, chart.x).map((x) => x + (style.isAlwaysBounded ? (index - (every.length - 1) / 2) * step : 0)),
-      text: isNamed ? points.map((point) => short(point.group, 24)) : undefined,
-      ...{ textposition: "top left", textfont: { size: 11, color: token("muted") }, cliponaxis: false },
-      mode: style.isJoined ? "lines+markers" : isNamed ? "markers+text" : "markers",
+      x: column(points, chart.x).map((x) => x + (style.isDodged ? (index - (every.length - 1) / 2) * step : 0)),
+      mode: style.isJoined ? "lines+markers" : "markers",
       marker: { color, symbol, size, opacity: style.isSized ? 0.85 : 1, line: { width: 0 } },
       line: { color, width: 1.6 },
       error_y: hasWhiskers ? whiskers(points, chart.y, faint) : undefined,
@@ -188,9 +185,9 @@ function chainTraces(chart, points, token) {
 
 const KINDS = {
   bubbles: marks({ isSized: true }),
-  dots: marks({ size: 8, isNamed: true }),
+  dots: marks({ size: 8, isAlwaysBounded: true }),
   lines: marks({ isJoined: true, size: 5 }),
-  steps: marks({ isJoined: true, size: 8, isAlwaysBounded: true }),
+  steps: marks({ isJoined: true, size: 8, isAlwaysBounded: true, isDodged: true }),
   roc: rocTraces,
   risk: riskTraces,
   bars: barTraces,

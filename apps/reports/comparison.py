@@ -51,9 +51,9 @@ def build_comparison(work: Work, sources: Sequence[Source], options: Options) ->
         if cohorts := cohort_section(work, sources, options):
             sentences.insert(0, cohorts.notice)
             sections.append(replace(cohorts, notice=""))
-        sections.append(differences := _differences(work, sources, options, baseline))
+        differences = _differences(work, sources, options, baseline)
         sentences += filter(None, [differences.notice])
-        sections[-1] = replace(differences, notice="")
+        sections.append(replace(differences, notice=""))
     if options.view in ("domains", EVERY_VIEW):
         by_domain = Options(options.signal, measure, padding=options.padding)
         sections.append(work.remembered(heat_map_section, sources, by_domain))
@@ -105,13 +105,14 @@ def _charts(sources: Sequence[Source], options: Options, scores: Sequence[Scores
     known = [(source, own) for source, own in zip(sources, scores, strict=True) if own[name].value is not None]
     points = [point(own[name], name, group=source.label) | {"href": source.answers_url} for source, own in known]
     points.sort(key=itemgetter(name), reverse=True)
-    groups = Axis("group", style="label")
+    groups, is_crowd = Axis("group", style="label"), len(sources) > MOST_CURVES
     charts = [
         Chart("ranking", measure.label, measure.explanation, "forest", axis, groups, points, None, link, measure.chance)
     ]
     if name != "accuracy" and "accuracy" in scores[0]:
         points = [
-            point(own[name], name, group=source.label, accuracy=own["accuracy"].value) | {"href": source.answers_url}
+            point(own[name], name, **{"group" if is_crowd else "series": source.label}, accuracy=own["accuracy"].value)
+            | {"href": source.answers_url}
             for source, own in known
         ]
         title, explanation = f"{measure.label} against accuracy", "Most measures move with how hard the task is."
@@ -119,9 +120,8 @@ def _charts(sources: Sequence[Source], options: Options, scores: Sequence[Scores
         charts.append(
             Chart("by-accuracy", title, explanation, "dots", accuracy, axis, points, None, link, measure.chance)
         )
-    if len(sources) > MOST_CURVES:
-        charts = [replace(chart, is_wide=True) for chart in charts]
-    elif graded := {s: sheet for s in sources if len(sheet := s.sheet(options.signal).having(*GRADED))}:
+    charts = [replace(chart, is_wide=is_crowd or chart.kind == "forest") for chart in charts]
+    if not is_crowd and (graded := {s: rows for s in sources if len(rows := s.sheet(options.signal).having(*GRADED))}):
         charts += curve_charts(graded, options.signal)
         if all(sheet.design.is_probability for sheet in graded.values()):
             charts.append(reliability_chart(graded, options.signal))

@@ -32,7 +32,8 @@ def threshold_section(source: Source, signal: str, graded: Sheet, percent: float
     return Section(
         "threshold",
         "Threshold: what must go to a person?",
-        "A threshold is picked on half of the questions, and judged on the other half. The links list both halves.",
+        "A threshold is picked on half of the questions, and judged on the other half."
+        + " The links list both halves." * bool(picks[False]),
         [table] if picks[False] else [],
         controls=("target",),
         notice=_answer(pick, percent, style) if (pick := picks[False]) else _out_of_reach(graded, percent),

@@ -72,22 +72,25 @@ def table_latex(table: Table, subject: str) -> str:
         value = _escaped(cell.text) + (f"$^{{{notes[cell.estimate.reason]}}}$" if cell.estimate.reason else "")
         interval = rf"{{\scriptsize[{_escaped(', '.join(cell.ends))}]}}" if cell.ends else ""
         return (
-            rf"\shortstack[r]{{{value}\\{interval}}}" if interval and len(header) > 4 else f"{value} {interval}".strip()
+            rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{value}\\{interval}\end{{tabular}}"
+            if interval and len(header) > 4
+            else f"{value} {interval}".strip()
         )
 
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs}. Labels in other scripts than Latin also need XeLaTeX and a font for them.",
+            r"% Needs \usepackage{booktabs,graphicx}. Labels in scripts other than Latin also need XeLaTeX and a font.",
             r"\begin{table}",
             r"\centering\small",
             rf"\caption{{{_escaped(f'{subject}. {table.title}, with 95% intervals.')}}}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}",
             r"\toprule",
             " & ".join(map(_escaped, header)) + r" \\",
             r"\midrule",
             *(" & ".join([_escaped(label), *map(written, cells)]) + r" \\" for label, cells in rows),
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
             *(rf"\par{{\footnotesize $^{{{number}}}$ {_escaped(reason)}}}" for reason, number in notes.items()),
             "\\end{table}\n",
         ]

@@ -12,6 +12,7 @@ from apps.tables.formats import Cell, TableError
 MAX_TEXT = 20_000
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]"""
 WRITTEN_LIST = re.compile(r"""\[\s*(?:['"].*|[-\d.,\s]*)\]""", re.DOTALL)
+STRAIGHT = str.maketrans("‘’“”–—", "''\"\"--")
 YES = {"true", "t", "yes", "y", "1", "1.0"}
 NO = {"false", "f", "no", "n", "0", "0.0"}
 
@@ -78,7 +79,17 @@ def clean_text(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b")
 
 
+def evened(text: str) -> str:
+    """A text without the differences that typing makes: spacing, full-width letters, curly quotes, a last stop."""
+    plain = text if text.isascii() else unicodedata.normalize("NFKC", text).translate(STRAIGHT)
+    return " ".join(plain.split()).removesuffix(".") or text
+
+
+def same_label(text: str) -> str:
+    return evened(text).casefold()
+
+
 def text_key(text: str) -> int:
-    """A number that stands for a text wherever it occurs, whatever its spacing. An empty text has 0."""
-    digest = hashlib.blake2b(" ".join(text.split()).encode(), digest_size=8).digest()
+    """A number that stands for a text wherever it occurs. An empty text has 0."""
+    digest = hashlib.blake2b(evened(text).encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True) if text else 0

@@ -40,9 +40,7 @@ FIELDSETS = {
 class ReadingForm(MappingForm):
     task = forms.ChoiceField(required=False, choices=[AUTOMATIC, *((task, task.capitalize()) for task in Task)])
 
-    missing = forms.CharField(
-        label="Codes for missing", required=False, help_text="Such as 99 or -1, with spaces between."
-    )
+    missing = forms.CharField(label="Codes for missing", required=False, help_text="Such as: 99 -1")
 
     def __init__(self, table: Table, *args: Any, **kwargs: Any) -> None:
         super().__init__(table, LABELS, *args, **kwargs)

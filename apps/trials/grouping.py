@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from apps.metrics.binning import monitoring_edges, rating_edges
 from apps.metrics.sheet import sampled_items
 from apps.metrics.weights import Floats, Indices
+from apps.tables.cells import same_label
 from apps.tables.columns import Values
 from apps.tables.formats import TableError
 from apps.tables.scales import Scale, number
@@ -63,7 +64,7 @@ def split_groups(columns: Mapping[str, Values]) -> list[Group]:
 
 def _key(name: str) -> Callable[[str], str]:
     """Only a temperature is a number: model 4.10 is not model 4.1."""
-    return label_key if name == "temperature" else lambda text: " ".join(text.casefold().split())
+    return label_key if name == "temperature" else same_label
 
 
 def _natural(text: str) -> list[str | float]:

@@ -13,7 +13,7 @@ Keys = NDArray[np.int64]
 
 def question_keys(columns: Mapping[str, Values]) -> tuple[Keys, bool]:
     """Each row's key, and whether it comes from the question's text. Texts also pair trials with runs and with
-    other files, so ids are used only where they tell more questions apart."""
+    other files, so they are used if they agree with the ids, or if an id often stands for several."""
     some = next(iter(columns.values()))
 
     def hashed(name: str) -> Keys:
@@ -25,7 +25,8 @@ def question_keys(columns: Mapping[str, Values]) -> tuple[Keys, bool]:
     by_text, ids = hashed("question"), hashed("item")
     # Ids often start again in each dataset or domain.
     by_id = np.where(ids, ids ^ (hashed("dataset") >> 1) ^ (hashed("domain") >> 2), 0)
-    is_by_text = bool(by_text.any()) and _distinct(by_text) >= _distinct(by_id)
+    texts, numbers = _distinct(by_text), _distinct(by_id)
+    is_by_text = texts > 0 and (texts == numbers or texts > 1.5 * numbers)
     keys = by_text if is_by_text else by_id
     # A row that names no question stands alone.
     return np.where(keys, keys, some.numbers) if keys.any() else keys, is_by_text

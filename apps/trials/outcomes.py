@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.metrics.sheet import Task
 from apps.metrics.weights import Floats
-from apps.tables.cells import NO, YES
+from apps.tables.cells import NO, YES, same_label
 from apps.tables.columns import MISSING, Values
 from apps.tables.formats import TableError
 from apps.tables.scales import IF_MISSING, number
@@ -33,7 +33,7 @@ def label_key(text: str) -> str:
     with suppress(ValueError):
         if "." in text or "," in text:
             return f"{number(text):.15g}"
-    return " ".join(text.casefold().split()).strip("().:*") or text
+    return same_label(text).strip("().:*") or text
 
 
 def yes_or_no(column: Values) -> Floats:
@@ -57,10 +57,20 @@ def read_outcomes(columns: Mapping[str, Values], chosen: str) -> Outcomes:
     def coded(column: Values) -> Floats:
         return column.parsed(lambda text: codes.setdefault(label_key(text), len(codes)), "a label", missing)
 
+    # The commonest stimuli get the lowest codes, so that a mistyped one is the odd one out.
+    counts = np.bincount(columns["stimulus"].codes)
+    for code in np.argsort(-counts, kind="stable")[: min(2, np.count_nonzero(counts))]:
+        if (text := columns["stimulus"].texts[code].casefold()) not in missing:
+            codes.setdefault(label_key(text), len(codes))
     stimulus, stimuli = coded(columns["stimulus"]), len(codes)
     response = coded(columns["response"])
+    if given is None and (not stimuli or np.isnan(response).all()):
+        raise TableError(some.file, f"“{columns['response' if stimuli else 'stimulus'].header}” is empty in every row.")
     matches = np.where(np.isnan(stimulus + response), np.nan, stimulus == response)
-    task = Task(chosen or _task(stimuli, len(codes), response, is_graded=given is not None))
+    task = Task(
+        chosen
+        or _task(2 if 0 < (stimulus > 1).mean() < 0.02 else stimuli, len(codes), response, is_graded=given is not None)
+    )
     if task is Task.TWO_CHOICE:
         return _two_choice(columns, list(codes), stimulus, response, matches, given)
     if given is None and task is Task.OPEN_ENDED:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from apps.metrics.sheet import FEWEST_ITEMS, Task
 from apps.metrics.weights import Floats, Mask, ratio
+from apps.tables.cells import same_label
 from apps.tables.columns import Values, read_columns
 from apps.tables.formats import TableError
 from apps.tables.reader import Table
@@ -45,7 +46,7 @@ def parse_trials(
     _check_columns(table)
     columns = read_columns(table, limit, on_read)
     if "domain" in columns:
-        columns["domain"] = columns["domain"].merged(str.casefold)
+        columns["domain"] = columns["domain"].merged(same_label)
     keys, is_keyed_by_text = question_keys(columns)
     excluded = yes_or_no(columns["exclude"]) == 1 if "exclude" in columns else np.zeros(len(keys), dtype=bool)
     codes = set(map(label_key, reading.missing))

@@ -195,3 +195,13 @@ def test_people_and_prompts_are_not_pooled_unless_asked():
     text = "\n".join(["model,subject,prompt,item,correct,confidence", *rows])
     assert (len(parsed(text).groups), parsed(text).pools_people) == (4, False)
     assert "The participants in “subject” are pooled, as if they were one." in parsed(text, by=["prompt"]).notes
+
+
+def test_one_mistyped_stimulus_is_named_and_does_not_change_the_task():
+    with pytest.raises(UserError, match="row 2: “stimulus” holds “lfet”, but the two choices are “left” and “right”"):
+        parsed("stimulus,response,confidence\nlfet,left,2\n" + "left,left,3\nright,left,1\n" * 40)
+
+
+def test_labels_and_questions_typed_a_little_differently_are_the_same():
+    found = parsed("model,domain,question,correct,confidence\nA,Arts,Who's he?,1,.5\nＡ,arts.,Who’s  he?,0,.4\n")
+    assert (labels(found), found.columns["domain"][:], len(set(found.keys))) == ({"A": [0, 1]}, ["Arts"] * 2, 1)

@@ -103,6 +103,7 @@ class Command(FileCommand):
             return
         section = cohort_section(work, sources, chosen)
         tables = [_table(sources, scores), *map(table_text, section.tables if section else ())]
+        tables += (f"Left out {person}: {why}" for group in cohorts.values() for person, why in group.left_out.items())
         self.stdout.write(
             "\n\n".join(["\n".join(notes), *tables, "`hedgelab serve` shows the charts and comparisons."])
         )
