@@ -13,7 +13,8 @@ from apps.metrics.comparison import against
 from apps.metrics.estimate import Estimate
 from apps.metrics.group import group_m_ratio
 from apps.metrics.measures import score
-from apps.metrics.sheet import Design, Sheet, Task
+from apps.metrics.sheet import Design, Sheet
+from apps.metrics.task import Task
 from apps.metrics.weights import Floats
 
 POPULATION = 1_000_000

@@ -19,6 +19,11 @@ from benchmarks.report import note
 from benchmarks.simulation import continuous_model, observer
 
 DRAWN = "(all => all.length && all.every(c => c.querySelector('.point')))([...document.querySelectorAll('.chart')])"
+# Runs in the page before its own scripts, and notes the end of the first frame that shows a chart.
+STOPWATCH = """(function watch() {
+  if (document.querySelector('.point')) setTimeout(() => window.firstChart = performance.now());
+  else requestAnimationFrame(watch);
+})()"""
 MILLION = 1_000_000
 
 
@@ -68,15 +73,16 @@ def atlas(folder: Path, file: Path) -> tuple[float, float, float]:
     """Seconds from upload to every chart drawn; and on reopening, to the page and to its first chart."""
     with signed_in(folder) as (site, page):
         first, address, times = upload_to_drawn(page, file), page.url, []
-        for _ in range(7):
+        page.add_init_script(STOPWATCH)
+        for _ in range(9):
             page.goto(f"{site.url}/projects/")
-            page.goto(address, wait_until="commit")
-            drawn = page.wait_for_function("() => document.querySelector('.point') && performance.now()").json_value()
+            page.goto(address)
+            drawn = page.wait_for_function("() => window.firstChart").json_value()
             page.wait_for_function(f"() => {DRAWN}")
             served = page.evaluate("performance.getEntriesByType('navigation')[0].responseEnd")
-            times.append((served / 1000, drawn / 1000, page.evaluate("performance.now()") / 1000))
-    served, drawn, whole = (median(column) for column in zip(*times, strict=True))
-    note(f"Atlas: {first:.1f} s. Reopened: page {served:.2f} s, first chart {drawn:.2f} s, all charts {whole:.2f} s")
+            times.append((served / 1000, drawn / 1000))
+    served, drawn = (median(column) for column in zip(*times, strict=True))
+    note(f"Atlas: {first:.1f} s. Reopened: page {served:.2f} s, first chart {drawn:.2f} s")
     return first, served, drawn
 
 

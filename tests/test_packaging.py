@@ -36,5 +36,6 @@ def test_an_install_runs_a_model_and_serves_styled_pages(source, tmp_path, servi
         assert "General knowledge" in site.get(site.link)
         assets = re.findall(r'"(/static/[^"]+)"', site.get("/projects/1/runs/1/results/"))
         served = {Path(path).name: site.get(path) for path in assets}
+        assert "Differences from published code" in site.get("/manual/statistics.md")
     assert "--intrinsic" in served["hedgelab.css"]
     assert {"plotly.min.js", "charts.js", "htmx-2.min.js"} <= served.keys()

@@ -8,8 +8,9 @@ import numpy as np
 from apps.metrics import calibration, faithfulness, monitoring, two_choice
 from apps.metrics.bootstrap import RESAMPLES, Resampler, gather
 from apps.metrics.estimate import Estimate, proportion
-from apps.metrics.sheet import Design, Sheet, Task
+from apps.metrics.sheet import Design, Sheet
 from apps.metrics.spread import Spread
+from apps.metrics.task import Task
 from apps.metrics.weights import mean
 
 GRADED = ("correct", "confidence")

@@ -1,7 +1,6 @@
 """One condition's trials, as the statistics take them: a model's run, say, or one participant."""
 
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cached_property
 from typing import Any, Self
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from apps.metrics.bootstrap import SEED, Draws, Resampler
+from apps.metrics.task import Task
 from apps.metrics.weights import Floats, Indices, Mask
 
 # `stimulus` is 0 or 1, for the right one of two choices. `knowledge` is the share of resamples that are right.
@@ -25,12 +25,6 @@ def sampled_items(item: NDArray[np.int64]) -> NDArray[np.int64]:
     since those are then a fixed part of the design and no sample."""
     items = np.unique(item, return_counts=True)[0]
     return items[:0] if 0 in items or len(items) < min(FEWEST_ITEMS, len(item) / 2) else items
-
-
-class Task(StrEnum):
-    TWO_CHOICE = "two-choice"
-    MULTIPLE_CHOICE = "multiple-choice"
-    OPEN_ENDED = "open-ended"
 
 
 @dataclass(frozen=True)

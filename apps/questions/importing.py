@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from string import ascii_uppercase
 
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.projects.models import Project
 from apps.questions.models import Question, QuestionSet
 from apps.tables.cells import Row, text_key

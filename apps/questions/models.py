@@ -1,6 +1,6 @@
 from django.db import models
 
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.projects.models import Project
 
 

@@ -6,7 +6,7 @@ from random import Random
 
 from apps.errors import UserError
 from apps.llm.text import contains, numbers, words
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.questions.importing import store_questions
 from apps.questions.models import Question, QuestionSet
 

@@ -10,7 +10,8 @@ from django.db.models import Count, F, Q, QuerySet
 from django.http import QueryDict
 
 from apps.metrics.curves import MASTERED, MISSING
-from apps.reports.sources import SIGNAL_NAMES, GroupSource, Source
+from apps.reports.source import SIGNAL_NAMES, Source
+from apps.reports.stored import GroupSource
 
 GRADES = {"right": Q(correct=True), "wrong": Q(correct=False), "ungraded": Q(correct=None)}
 STATES = {

@@ -9,7 +9,7 @@ from apps.metrics.binning import bin_of
 from apps.metrics.estimate import Estimate
 from apps.metrics.sheet import Sheet
 from apps.reports.document import Axis, Chart, point
-from apps.reports.sources import SIGNAL_NAMES, Source, link_of
+from apps.reports.source import SIGNAL_NAMES, Source, link_of
 
 SHARE_RIGHT = Axis("accuracy", "Share right", is_whole=True)
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from apps.metrics.group import Group, group_m_ratio
 from apps.metrics.measures import usable_rows
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.metrics.two_choice import count_table
 from apps.reports.document import Figure, Plain, Row, Section, Table, counted
 from apps.reports.options import Options
 from apps.reports.results import Work
-from apps.reports.sources import Source, grouped
+from apps.reports.source import Source, grouped
 
 
 def _estimates(work: Work, sources: Sequence[Source], signal: str, padding: float | None) -> dict[str, Group]:

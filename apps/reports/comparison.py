@@ -6,7 +6,8 @@ from operator import itemgetter
 
 from apps.metrics.comparison import Contrast, against, corrected
 from apps.metrics.measures import GRADED
-from apps.metrics.sheet import Sheet, Task
+from apps.metrics.sheet import Sheet
+from apps.metrics.task import Task
 from apps.reports.catalogue import MEASURES, style_of
 from apps.reports.charts import curve_charts, reliability_chart
 from apps.reports.cohorts import cohort_section
@@ -15,7 +16,8 @@ from apps.reports.domains import heat_map_section
 from apps.reports.figures import Scores, contrasts_table, margin_of, rows_used, scores_of, sources_table
 from apps.reports.options import MANY_SOURCES, Options, comparable, measure_of, method_line, resamples_for
 from apps.reports.results import Work
-from apps.reports.sources import SIGNAL_NAMES, GroupSource, Source, link_of
+from apps.reports.source import SIGNAL_NAMES, Source, link_of
+from apps.reports.stored import GroupSource
 from apps.reports.summary import loss_sentences, range_sentence, verdicts_sentence
 from apps.reports.temperature import temperature_section
 from apps.trials.models import TrialSet

@@ -6,7 +6,7 @@ from apps.metrics.sheet import Sheet
 from apps.projects.formatting import figure
 from apps.reports.catalogue import style_of
 from apps.reports.document import Figure, Plain, Row, Section, Table
-from apps.reports.sources import Source
+from apps.reports.source import Source
 from apps.reports.summary import side
 
 RULES = {

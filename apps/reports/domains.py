@@ -12,7 +12,7 @@ from apps.reports.document import Axis, Chart, Figure, Plain, Row, Section, Tabl
 from apps.reports.figures import contrasts_table, margin_of
 from apps.reports.options import Options, measure_of, resamples_for
 from apps.reports.results import Work
-from apps.reports.sources import Source, link_of
+from apps.reports.source import Source, link_of
 
 THIN = f"Under {STEADY_FROM} right or {STEADY_FROM} wrong answers"
 ALL = "All questions"

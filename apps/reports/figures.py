@@ -10,7 +10,7 @@ from apps.reports.catalogue import MEASURES, style_of
 from apps.reports.document import Cell, Figure, Plain, Row, Table
 from apps.reports.options import Options
 from apps.reports.results import Work
-from apps.reports.sources import Source, link_of
+from apps.reports.source import Source, link_of
 
 Scores = dict[str, Estimate]
 

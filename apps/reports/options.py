@@ -9,9 +9,9 @@ from django.http import QueryDict
 
 from apps.metrics.bootstrap import RESAMPLES, SEED
 from apps.metrics.measures import FAMILY_OF, why_not
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.reports.catalogue import EXPRESSION, MEASURES, USE_OF_SCALE, WITHDRAWN, style_of
-from apps.reports.sources import SIGNAL_NAMES, Source
+from apps.reports.source import SIGNAL_NAMES, Source
 
 MANY_SOURCES = 50
 FEWER_RESAMPLES = 2_000

@@ -8,7 +8,8 @@ import numpy as np
 from apps.metrics.binning import bin_of, fixed_bins
 from apps.metrics.bootstrap import RESAMPLES
 from apps.metrics.measures import GRADED
-from apps.metrics.sheet import Sheet, Task
+from apps.metrics.sheet import Sheet
+from apps.metrics.task import Task
 from apps.metrics.two_choice import count_table, padding_for
 from apps.reports import catalogue, charts, summary
 from apps.reports.decisions import recalibration_section, threshold_section
@@ -17,7 +18,8 @@ from apps.reports.domains import domain_section, knowledge_section
 from apps.reports.figures import Scores, figures_table, scores_of
 from apps.reports.options import Options, applies, measure_of, method_line
 from apps.reports.results import Work
-from apps.reports.sources import SIGNAL_NAMES, GroupSource, RunSource, Source, link_of
+from apps.reports.source import SIGNAL_NAMES, Source, link_of
+from apps.reports.stored import GroupSource, RunSource
 
 WHY_NO_M_RATIO = {
     Task.OPEN_ENDED: "M-ratio needs a choice between two alternatives. For open-ended answers it cannot see "

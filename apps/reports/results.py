@@ -20,7 +20,8 @@ from apps.projects.models import Job, Project, Queue
 from apps.reports.document import Document
 from apps.reports.models import Result
 from apps.reports.options import Options
-from apps.reports.sources import RunSource, Source, find_sources
+from apps.reports.source import Source
+from apps.reports.stored import RunSource, find_sources
 
 Value = TypeVar("Value")
 Builder = Callable[["Work", Sequence[Source], Options], Document]

@@ -8,7 +8,7 @@ from apps.metrics.estimate import Estimate
 from apps.reports.catalogue import MEASURES
 from apps.reports.document import Figure, counted
 from apps.reports.figures import Scores, figure_of, rows_used
-from apps.reports.sources import SIGNAL_NAMES, Source
+from apps.reports.source import SIGNAL_NAMES, Source
 
 NAMED = 3
 

@@ -8,7 +8,7 @@ from apps.reports.document import Axis, Chart, Section, point
 from apps.reports.figures import Scores, contrasts_table, margin_of
 from apps.reports.options import Options, measure_of, resamples_for
 from apps.reports.results import Work
-from apps.reports.sources import Source, grouped
+from apps.reports.source import Source, grouped
 from apps.reports.summary import verdicts_sentence
 
 CHARTED = ("accuracy", "auroc2", "meta_i2r", "meta_d", "ece", "cmfg_star")

@@ -18,7 +18,8 @@ from apps.reports.answers import AnswerFilter
 from apps.reports.comparison import build_comparison, comparison_title
 from apps.reports.pages import allow_plotly, show_sources
 from apps.reports.report import build_report
-from apps.reports.sources import SIGNAL_NAMES, GroupSource, RunSource, Source, find_sources, link_of
+from apps.reports.source import SIGNAL_NAMES, Source, link_of
+from apps.reports.stored import GroupSource, RunSource, find_sources
 from apps.reports.study_views import project_studies
 from apps.runs.queries import project_runs, project_trial_sets
 from apps.runs.views import get_run

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from apps.errors import UserError
 from apps.llm.prompts import CHOICE, SHORT_ANSWER
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.phrases.defaults import default_lexicon
 from apps.projects.jobs import queue_job
 from apps.projects.models import Queue

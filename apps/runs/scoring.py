@@ -7,7 +7,7 @@ from apps.llm.grader import Grade, grade_choice, grade_response
 from apps.llm.judge import Entailment, judge_agreement
 from apps.llm.text import words
 from apps.metrics.intrinsic import intrinsic_confidence
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.phrases import reader
 from apps.phrases.hedger import hedge_text
 from apps.questions.models import Question

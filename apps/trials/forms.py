@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.projects.uploads import MappingForm
 from apps.tables.reader import Table
 from apps.tables.scales import CHOICES

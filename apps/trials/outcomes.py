@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.metrics.weights import Floats
 from apps.tables.cells import NO, YES, same_label
 from apps.tables.columns import MISSING, Values

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.metrics.sheet import FEWEST_ITEMS, Task
+from apps.metrics.sheet import FEWEST_ITEMS
+from apps.metrics.task import Task
 from apps.metrics.weights import Floats, Mask, ratio
 from apps.tables.cells import same_label
 from apps.tables.columns import Values, read_columns

@@ -12,7 +12,8 @@ from apps.metrics.discrimination import meta_i2r, z_roc
 from apps.metrics.group import group_m_ratio
 from apps.metrics.measures import score
 from apps.metrics.meta_d import fit_meta_d
-from apps.metrics.sheet import Design, Sheet, Task
+from apps.metrics.sheet import Design, Sheet
+from apps.metrics.task import Task
 from apps.metrics.two_choice import WITHDRAWN, count_table
 from apps.metrics.weights import levels, tally
 from tests.metrics.textbook import sheet_of

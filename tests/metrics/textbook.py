@@ -6,7 +6,8 @@ import numpy as np
 from scipy import optimize, stats
 
 from apps.metrics.binning import monitoring_edges
-from apps.metrics.sheet import Design, Sheet, Task
+from apps.metrics.sheet import Design, Sheet
+from apps.metrics.task import Task
 
 
 def sheet_of(correct, confidence, is_probability=True, **columns):

@@ -4,7 +4,7 @@ from typing import Any
 
 from apps.errors import UserError
 from apps.metrics.bootstrap import RESAMPLES
-from apps.metrics.sheet import Task
+from apps.metrics.task import Task
 from apps.ops.base import FileCommand, positive
 from apps.ops.terminal import Progress
 from apps.reports.catalogue import MEASURES, PUBLIC, WITHDRAWN
@@ -12,7 +12,7 @@ from apps.reports.cohorts import cohort_section, group_estimates
 from apps.reports.figures import Scores, figures_table, rows_used, scores_of, sources_table
 from apps.reports.options import Options, applies, method_line, resamples_for
 from apps.reports.results import Work
-from apps.reports.sources import GroupSource, find_sources
+from apps.reports.stored import GroupSource, find_sources
 from apps.reports.tabular import table_text
 from apps.tables.scales import Scale
 from apps.trials.columns import COLUMNS, SIGNALS, Reading

@@ -16,7 +16,7 @@ from apps.reports.catalogue import MEASURES, PUBLIC
 from apps.reports.figures import figures_table, scores_of
 from apps.reports.options import Options, applies
 from apps.reports.results import Work
-from apps.reports.sources import RunSource
+from apps.reports.stored import RunSource
 from apps.reports.tabular import table_text
 from apps.runs.launching import Recipe, ensure_endpoint, start_run
 from apps.runs.models import Run
