@@ -1,7 +1,9 @@
 """A cross-encoder that says how strongly one text entails another."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from transformers import AutoModelForSequenceClassification
@@ -13,9 +15,25 @@ BATCH = 16
 MAX_TOKENS = 512
 
 
+def narrow_positions(model: torch.nn.Module) -> None:
+    """Give DeBERTa only the relative positions that its input can have. The scores stay the same.
+
+    It otherwise projects all 512 in every layer, which for a short answer is half of the work.
+    """
+
+    def narrow(reach: int, attention: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        attention.pos_ebd_size = needed = min(reach, args[0].size(1))
+        return args, kwargs | {"rel_embeddings": kwargs["rel_embeddings"][reach - needed : reach + needed]}
+
+    for module in model.modules():
+        if type(module).__name__ == "DisentangledSelfAttention" and (reach := getattr(module, "pos_ebd_size", 0)):
+            module.register_forward_pre_hook(partial(narrow, reach), with_kwargs=True)
+
+
 class EntailmentModel:
     def __init__(self, folder: Path) -> None:
         self.model, self.tokenizer = load_pretrained(AutoModelForSequenceClassification, folder)
+        narrow_positions(self.model)
         # Published models order their labels differently.
         labels = {str(name).lower(): int(index) for index, name in (self.model.config.id2label or {}).items()}
         if "entailment" not in labels:

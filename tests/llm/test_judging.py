@@ -1,7 +1,9 @@
 import pytest
+from transformers import AutoModelForSequenceClassification
 
 from apps.llm.grader import grade_response
 from apps.llm.judge import judge_agreement
+from apps.llm.local import load_pretrained
 from apps.llm.text import words
 
 CAPITAL = "What is the capital of Kyrgyzstan?"
@@ -38,6 +40,15 @@ CHOICE = "Which is bigger, Mars or Venus?"
 )
 def test_agreement(entailment, question, response, resample, reply):
     assert judge_agreement(question, response, [resample], entailment)[0].reply == reply
+
+
+@pytest.mark.parametrize("repeats", [1, 12, 20, 60])
+def test_entailment_equals_the_stock_models_at_any_length(entailment, model_folders, repeats):
+    stock, tokenizer = load_pretrained(AutoModelForSequenceClassification, model_folders[1])
+    pair = ("It may have rained on the old town. " * repeats, "Some streets were probably wet.")
+    expected = stock(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)
+    found = entailment.model(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)
+    assert found[0].tolist() == pytest.approx(expected[0].tolist(), abs=1e-5)
 
 
 def test_the_model_sees_each_distinct_open_pair_once():
