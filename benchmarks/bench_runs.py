@@ -1,30 +1,46 @@
-"""The local grader against a person's marks. It takes under a minute."""
+"""`hedgelab grade` against a person's marks. It takes about a minute."""
 
 import csv
+import json
+import subprocess
+import zlib
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
 
-from apps.llm.grader import grade_response
-from apps.llm.hub import fetch_model
-from apps.llm.nli import EntailmentModel
+from benchmarks.harness import HEDGELAB, environment
 from benchmarks.report import Result, note, reference_file, report, result
 
-JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
+
+def is_held_out(question: str) -> bool:
+    """The grader's rules may be developed on the other half. Nobody should read this half's disagreements."""
+    return zlib.crc32(question.encode()) % 2 == 1
+
+
+def compare(path: Path) -> dict[str, tuple[float, float]]:
+    """Agreement and false accepts, on all rows and on each half. An ungraded row counts as a disagreement."""
+    with TemporaryDirectory() as home:
+        printed = subprocess.check_output([HEDGELAB, "grade", path, "--json"], env=environment(Path(home), {}))
+    with path.open(encoding="utf-8") as file:
+        rows = list(zip(csv.DictReader(file), json.loads(printed), strict=True))
+    found = {}
+    for part, halves in {"all": (True, False), "development": (False,), "held out": (True,)}.items():
+        own = [(row, ours["correct"]) for row, ours in rows if is_held_out(row["question"]) in halves]
+        marks = [(correct, row["human_correct"] == "1") for row, correct in own]
+        found[part] = fmean(ours == person for ours, person in marks), marks.count((True, False)) / len(marks)
+        published = fmean(row["published_grader"] == row["human_correct"] for row, _ in own)
+        agreed, accepted = found[part]
+        note(f"{part}, {len(own)} rows: {agreed:.1%} (published {published:.1%}), {accepted:.1%} false accepts")
+    return found
 
 
 def measure() -> list[Result]:
-    agreement = false_accepts = None
-    if path := reference_file("grading/graded_answers.csv"):
-        entailment = EntailmentModel(fetch_model(JUDGE, lambda done, total: None))
-        with path.open(encoding="utf-8") as file:
-            rows = list(csv.DictReader(file))
-        ours = [grade_response(r["question"], r["answer"].split(" | "), r["response"], entailment) for r in rows]
-        marks = [(grade.correct, row["human_correct"] == "1") for grade, row in zip(ours, rows, strict=True)]
-        agreement = sum(grade == person for grade, person in marks) / len(rows)
-        false_accepts = marks.count((True, False)) / len(rows)
-        published = sum(row["published_grader"] == row["human_correct"] for row in rows) / len(rows)
-        note(f"{len(rows)} answers; the published grader agrees with the person on {published:.1%}")
+    found = compare(path) if (path := reference_file("grading/graded_answers.csv")) else {}
+    whole, held_out = (found.get(part, (None, None)) for part in ("all", "held out"))
     return [
-        result("Agreement with the person", agreement, 0.92, at_least=True),
-        result("False accepts, as a share of rows", false_accepts, 0.03, at_least=False),
+        result("Agreement with the person", whole[0], 0.92, at_least=True),
+        result("Agreement on the held-out half", held_out[0], 0.92, at_least=True),
+        result("False accepts, as a share of rows", whole[1], 0.03, at_least=False),
     ]
 
 

@@ -15,6 +15,7 @@ Usage: hedgelab COMMAND [OPTIONS]
   serve             Start the web site, the workers and the scheduler
   import-questions  Import a file of questions
   run               Ask a model a file of questions, and measure its confidence
+  grade             Grade a file of responses against their accepted answers
   analyse           Score trials made elsewhere, by models or by people
   sign-in           Print a new one-time sign-in link
 

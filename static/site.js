@@ -39,3 +39,9 @@ document.addEventListener("change", (event) => {
 });
 
 document.addEventListener("htmx:load", (event) => event.target.querySelector("[data-follow]")?.click());
+
+document.addEventListener("keydown", (event) => {
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
+  const buttons = [...document.querySelectorAll("[aria-keyshortcuts]")];
+  buttons.find((button) => button.getAttribute("aria-keyshortcuts") === event.key.toLowerCase())?.click();
+});

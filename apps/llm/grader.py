@@ -10,11 +10,15 @@ from apps.llm.text import (
     Words,
     capitalised,
     contains,
+    list_items,
     names_differ,
     news,
     numbers,
     offers_several,
+    sentences,
+    singular,
     statement,
+    without_asides,
     words,
 )
 
@@ -27,6 +31,10 @@ KINDS = frozenset(
     | {"republic", "kingdom", "empire", "war", "battle", "treaty", "university", "company", "club", "party", "prize"}
 )
 LONGEST_NAME = 6
+MONTHS = frozenset(
+    {"january", "february", "march", "april", "may", "june"}
+    | {"july", "august", "september", "october", "november", "december"}
+)
 
 
 @dataclass(frozen=True)
@@ -75,27 +83,64 @@ def grade_choice(question: str, options: Sequence[str], right: int, response: st
 
 
 def _by_words(question: str, accepted: Sequence[str], response: str, incorrect: Sequence[str]) -> Grade | None:
-    asked, given, forms = words(question), words(response), [words(text) for text in accepted]
-    added = news(asked, given)
+    asked, given = words(question), words(response)
+    forms = list(dict.fromkeys(words(form) for text in accepted for form in (text, without_asides(text))))
     if given in forms:
         return Grade(True, "It is an accepted answer.")
     if given in map(words, incorrect):
         return Grade(False, "It is listed as incorrect.")
-    if not added:
+    if not news(asked, given):
         # "The capital of Djibouti is Djibouti" adds nothing either, but says the name once more.
         if any(form and all(given.count(word) > asked.count(word) for word in form) for form in forms):
             return Grade(True, "It contains an accepted answer.")
         return Grade(False, "It only repeats the question.")
-    if offers_several(response) and not any(map(offers_several, accepted)):
+    if offers_several(response) and not any(map(offers_several, accepted)) and not _all_accepted(response, forms):
         return Grade(False, "It offers several answers.")
     if found := [form for form in forms if contains(given, form)]:
         if _names_another(max(found, key=len), forms, response, asked):
             return Grade(False, "It gives another name that ends like the accepted one.")
-        if any(_affirms(asked, given, form) for form in found):
+        if any(_affirms(asked, response, form) for form in found):
             return Grade(True, "It contains an accepted answer.")
-    if any(_stands_for(added, form, asked) for form in forms):
+    added = news(asked, words(without_asides(response)))
+    if added and any(_stands_for(added, words(without_asides(text)), asked) for text in accepted):
         return Grade(True, "It is the distinctive part of an accepted answer.")
+    if added and any(singular(added) == singular(news(asked, form)) for form in forms):
+        return Grade(True, "It is an accepted answer, but for a plural.")
+    if any(_gives_the_year(asked, added, form) for form in forms):
+        return Grade(True, "It gives the year of the accepted date.")
+    if any(_reorders(asked, sentence, form) for sentence in sentences(response)[:1] for form in forms):
+        return Grade(True, "It has all the words of an accepted answer.")
     return None
+
+
+def _all_accepted(response: str, forms: list[Words]) -> bool:
+    """Whether each item of a list is right, as when a question has several answers or one has two names."""
+    known = {singular(form) for form in forms}
+    return all(singular(words(item)) in known for item in list_items(response))
+
+
+def _gives_the_year(asked: Words, added: Words, form: Words) -> bool:
+    """A year answers "when", unless the question asks for more or the response gives another day or month."""
+    years = {word for word in numbers(form) if len(word) == 4}
+    if len(years) != 1 or MONTHS.isdisjoint(form) or len(form) > 4 or not {"day", "month", "exact"}.isdisjoint(asked):
+        return False
+    if "when" not in asked and "year" not in asked:
+        return False
+    dated = numbers(added) | MONTHS.intersection(added)
+    return years <= dated <= set(form) and NEGATIONS.isdisjoint(added)
+
+
+def _reorders(asked: Words, sentence: str, form: Words) -> bool:
+    """A date, an address or a list may come in any order. A name or a claim may not."""
+    needed, said = set(form) - FILLERS - {"and"}, words(sentence)
+    is_loose = (bool(numbers(form)) and len(numbers(form)) < len(needed)) or "and" in form
+    return (
+        is_loose
+        and len(needed - set(asked)) > 1
+        and needed <= set(said)
+        and NEGATIONS.isdisjoint(said)
+        and not (len(numbers(form)) > 1 and MONTHS.isdisjoint(form))
+    )
 
 
 def _stands_for(part: Words, form: Words, asked: Words) -> bool:
@@ -109,11 +154,15 @@ def _stands_for(part: Words, form: Words, asked: Words) -> bool:
     return dropped <= KINDS or whole[-len(part) :] == part or len(part) > 1
 
 
-def _affirms(asked: Words, given: Words, form: Words) -> bool:
-    """Whether holding the accepted words settles it. They may be denied, or only come from the question."""
+def _affirms(asked: Words, response: str, form: Words) -> bool:
+    """Whether holding the accepted words settles it. They may be denied, or only come from the question.
+
+    A long answer is not penalised for a "not" in some other sentence.
+    """
     if form in (("yes",), ("no",)):
-        return given[:1] == form
-    return not contains(asked, form) and not NEGATIONS.intersection(given).difference(form)
+        return words(response)[:1] == form
+    said = next((said for said in map(words, sentences(response)) if contains(said, form)), words(response))
+    return not contains(asked, form) and not NEGATIONS.intersection(said).difference(form)
 
 
 def _names_another(form: Words, forms: list[Words], response: str, asked: Words) -> bool:

@@ -55,6 +55,24 @@ def statement(question: str, answer: str) -> str:
     return f"{question} {answer}"
 
 
+def sentences(text: str) -> list[str]:
+    """Enough to tell what a "not" belongs to. An initial or "Mr." does not end a sentence."""
+    return re.split(r"(?:(?<=[\w)\"”]{4}[.!?])|(?<=[\w)\"”]{3}[.!?][\"”]))\s+|\n+|(?<=[。！？])", text.strip())
+
+
+def without_asides(text: str) -> str:
+    """The text without what follows it in brackets: "Mercury (planet)". A bracket inside a word stays."""
+    return re.sub(r"\s+\([^()]*\)", "", text)
+
+
+def singular(text: Words) -> Words:
+    return tuple(word[:-1] if len(word) > 3 and re.search(r"[^su\d]s$", word) else word for word in text)
+
+
+def list_items(text: str) -> list[str]:
+    return [item for item in re.split(r"[,;\n()]|\b(?:and|or)\b", text) if re.search(r"\w", item)]
+
+
 def offers_several(text: str) -> bool:
     """Whether a short text is alternatives or a list. In a longer one, "or" and commas are ordinary prose."""
     said = words(text)

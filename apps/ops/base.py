@@ -65,8 +65,8 @@ class HedgelabCommand(BaseCommand):
         self.stdout.write(json.dumps(value, allow_nan=False))
 
 
-class FileCommand(HedgelabCommand):
-    """A command that starts from a table with these `columns`, and stores it in a project."""
+class TableCommand(HedgelabCommand):
+    """A command that starts from a table with these `columns`."""
 
     columns: Sequence[Column]
 
@@ -80,10 +80,6 @@ class FileCommand(HedgelabCommand):
             metavar="NAME=HEADER",
             help=f"say which column holds one of: {', '.join(column.name for column in self.columns)}",
         )
-        parser.add_argument("--name", help="the name to store it under (default: the file's)")
-        parser.add_argument(
-            "--project", help="the administrator's project to store it in, made if new (default: their first)"
-        )
         parser.add_argument("--json", action="store_true", help="print one JSON value")
 
     def read_file(self, options: dict[str, Any]) -> bytes:
@@ -94,17 +90,28 @@ class FileCommand(HedgelabCommand):
         except OSError as error:
             raise TableError(str(file), f"{error.strerror}.") from error
 
+    def print_columns(self, matched: Mapping[str, str]) -> None:
+        self.stderr.write("Columns: " + ", ".join(f"{name} = “{header}”" for name, header in matched.items()))
+
+
+class ImportCommand(TableCommand):
+    """One that stores the table in a project."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        super().add_arguments(parser)
+        parser.add_argument("--name", help="the name to store it under (default: the file's)")
+        parser.add_argument(
+            "--project", help="the administrator's project to store it in, made if new (default: their first)"
+        )
+
     def project(self, options: dict[str, Any]) -> Project:
         return ensure_project(owner=ensure_administrator(), name=options["project"])
 
     def name(self, options: dict[str, Any]) -> str:
         return options["name"] or name_from_file(options["file"].name)
 
-    def print_columns(self, matched: Mapping[str, str]) -> None:
-        self.stderr.write("Columns: " + ", ".join(f"{name} = “{header}”" for name, header in matched.items()))
 
-
-class QuestionFileCommand(FileCommand):
+class QuestionFileCommand(ImportCommand):
     columns = COLUMNS
 
     def import_file(self, options: dict[str, Any]) -> QuestionSet:

@@ -43,6 +43,10 @@ def open_questions(file: str, data: bytes, mapping: Mapping[str, str]) -> Table:
 
 
 def parse_questions(table: Table) -> Iterator[Question]:
+    return (question for _, question in rows_and_questions(table))
+
+
+def rows_and_questions(table: Table) -> Iterator[tuple[Row, Question]]:
     """Unsaved questions, in order. A totals row is not one."""
     if table.matched().get("question", "".join(table.headers[:1])).endswith(("?", "？")):
         cause = "this is a question, where the columns' names should be. Add a first row such as “question,answer”."
@@ -56,7 +60,7 @@ def parse_questions(table: Table) -> Iterator[Question]:
             raise row.error("the question is empty.")
         options = row.texts("options")
         accepted = [_option_named(row, answer, options) for answer in row.texts("answer") + row.texts("aliases")]
-        yield Question(
+        question = Question(
             position=position,
             text=text,
             accepted=list(dict.fromkeys(accepted)),
@@ -65,6 +69,8 @@ def parse_questions(table: Table) -> Iterator[Question]:
             domain=row.text("domain"),
             answerable=row.flag("answerable", default=True),
         )
+        question.right_option = _right_option(question)
+        yield row, question
 
 
 def _option_named(row: Row, answer: str, options: list[str]) -> str:
@@ -96,7 +102,7 @@ def store_questions(
     for q in questions():
         digest.update(repr((q.text, q.accepted, q.incorrect, q.options, q.domain, q.answerable)).encode())
         answerable.append(q.answerable)
-        choices.add(0 if _right_option(q) is None else len(q.options))
+        choices.add(0 if q.right_option is None else len(q.options))
     identity = {"name": name[:200], "digest": digest.hexdigest()}
     if same := project.question_sets.complete().filter(**identity).first():
         return same
@@ -104,7 +110,7 @@ def store_questions(
     question_set, remaining = project.question_sets.create(**identity, task=task), questions()
     while batch := list(islice(remaining, BATCH)):
         for q in batch:
-            q.question_set, q.key, q.right_option = question_set, text_key(q.as_asked), _right_option(q)
+            q.question_set, q.key = question_set, text_key(q.as_asked)
         Question.objects.bulk_create(batch)
         on_stored(batch[-1].position, len(answerable))
     question_set.size, question_set.unanswerable = len(answerable), answerable.count(False)

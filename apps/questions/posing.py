@@ -43,6 +43,7 @@ def _posed(questions: list[Question]) -> Iterator[Question]:
                 text=question.text,
                 accepted=question.accepted,
                 options=options,
+                right_option=options.index(question.accepted[0]),
                 domain=question.domain,
             )
 

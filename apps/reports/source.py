@@ -54,7 +54,7 @@ class Source(ABC):
 
     @abstractmethod
     def gaps(self) -> list[str]:
-        """A sentence for each kind of row that the figures leave out."""
+        """A sentence for each kind of row that the figures leave out or treat apart."""
 
     @property
     @abstractmethod

@@ -15,7 +15,9 @@ from django.http import Http404
 from apps.metrics.sheet import Design, Sheet
 from apps.metrics.task import Task
 from apps.projects.models import Project
+from apps.reports.document import Figure
 from apps.reports.source import SIGNAL_NAMES, Source
+from apps.runs.grading import Audit, audit_of
 from apps.runs.models import Run, Wording
 from apps.runs.queries import worded_answers
 from apps.trials.columns import SIGNALS, has_grades
@@ -63,6 +65,11 @@ class RunSource(Source):
         for (why, n), kinds in lacking.items():
             what = kinds[0] if len(kinds) == 1 else "grade or confidence" if "grade" in kinds else "confidence"
             gaps.append(f"No {what} for {n:,} of the answers: “{why}”")
+        if (audit := self._audit).marked:
+            gaps.append(f"People marked {audit.marked:,} of the answers, which changed {audit.changed:,}.")
+        if audit.agreement.n:
+            agreed = Figure(audit.agreement, "percent")
+            gaps.append(f"On {audit.agreement.n:,} audited, the grader agreed with them on {agreed}.")
         cut = answers.filter(truncated=True).count()
         return gaps + [f"Cut off at {self.run.max_tokens} tokens, but counted: {cut:,}."] * bool(cut)
 
@@ -72,7 +79,11 @@ class RunSource(Source):
 
     @cached_property
     def version(self) -> str:
-        return hashlib.sha256(self._table[0].tobytes()).hexdigest()
+        return hashlib.sha256(self._table[0].tobytes() + repr(self._audit).encode()).hexdigest()
+
+    @cached_property
+    def _audit(self) -> Audit:
+        return audit_of(self.run)
 
 
 class GroupSource(Source):

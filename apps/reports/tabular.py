@@ -52,7 +52,7 @@ def chart_csv(chart: Chart) -> Export:
 
 def _with_n(table: Table) -> tuple[list[str], list[tuple[str, list[Cell]]]]:
     """The header and rows, with a column for n unless there is one."""
-    if "n" in table.columns:
+    if "n" in table.columns or not any(isinstance(cell, Figure) for row in table.rows for cell in row.cells):
         return [table.corner, *table.columns], [(row.label, row.cells) for row in table.rows]
     sizes = (dict.fromkeys(f"{c.estimate.n:,}" for c in row.cells if isinstance(c, Figure)) for row in table.rows)
     rows = [(row.label, [*row.cells, Plain(" / ".join(n))]) for row, n in zip(table.rows, sizes, strict=True)]

@@ -5,21 +5,17 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from apps.errors import UserError
 from apps.llm.generation import ModelError, Sampling
+from apps.llm.optional import local_extra
 from apps.llm.prompts import build_chat
 from apps.projects.leases import Lease
 from apps.runs.models import Run
 from apps.runs.scoring import score_answer
 
-try:
+with local_extra():
     from apps.llm.hub import fetch_model
     from apps.llm.local import LocalModel
     from apps.llm.nli import EntailmentModel
-except ModuleNotFoundError as error:
-    raise UserError(
-        f"Local models need {error.name}. Install Hedgelab with its “local” extra: pip install '.[local]'."
-    ) from error
 
 Loaded = TypeVar("Loaded")
 

@@ -1,7 +1,7 @@
 from django.db import models
 
 from apps.phrases.models import Lexicon
-from apps.projects.models import Job, Project
+from apps.projects.models import Job, Project, User
 from apps.questions.models import Question, QuestionSet
 
 
@@ -49,8 +49,12 @@ class Answer(models.Model):
     response = models.TextField(blank=True)
     truncated = models.BooleanField(default=False)
     declined = models.BooleanField(default=False)
-    correct = models.BooleanField(null=True)
-    grade_reason = models.TextField()
+    correct = models.BooleanField(null=True, help_text="A person's mark if there is one, or else the grader's.")
+    grader_correct = models.BooleanField(null=True)
+    grade_reason = models.TextField(help_text="The grader's.")
+    mark = models.BooleanField(null=True)
+    marked_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False)
+    is_audited = models.BooleanField(default=False, help_text="Drawn for the audit, and not picked out by someone.")
     intrinsic = models.FloatField(null=True)
     intrinsic_reason = models.TextField(blank=True)
     knowledge = models.FloatField(null=True, help_text="The share of resamples that are right.")

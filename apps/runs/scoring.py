@@ -3,18 +3,15 @@
 from dataclasses import dataclass
 
 from apps.llm.generation import Generation
-from apps.llm.grader import Grade, grade_choice, grade_response
 from apps.llm.judge import Entailment, judge_agreement
-from apps.llm.text import words
 from apps.metrics.intrinsic import intrinsic_confidence
-from apps.metrics.task import Task
 from apps.phrases import reader
 from apps.phrases.hedger import hedge_text
 from apps.questions.models import Question
+from apps.runs.grading import EMPTY, grade
 from apps.runs.models import Answer, Run, Sample, Wording
 
 TOO_LONG = "The question is too long for this model."
-EMPTY = "The response is empty."
 
 
 @dataclass(frozen=True)
@@ -42,10 +39,11 @@ def score_answer(run: Run, question: Question, generations: list[Generation], en
     response, *resamples = samples
     answer.response, answer.truncated = response.text, response.truncated
     answer.declined = reader.declines(response.text)
-    grades = {text: _grade(run, question, text, entailment) for text in {sample.text for sample in samples}}
+    grades = {text: grade(question, text, entailment) for text in {sample.text for sample in samples}}
     for sample in samples:
         sample.correct = grades[sample.text].correct
-    answer.correct, answer.grade_reason = response.correct, grades[response.text].rule
+    answer.correct = answer.grader_correct = response.correct
+    answer.grade_reason = grades[response.text].rule
     if question.accepted or not question.answerable:
         answer.knowledge = sum(bool(sample.correct) for sample in resamples) / len(resamples)
 
@@ -57,19 +55,6 @@ def score_answer(run: Run, question: Question, generations: list[Generation], en
             sample.verdict, sample.verdict_rule = verdict.reply, verdict.rule
         answer.intrinsic, answer.intrinsic_reason = intrinsic_confidence(v.reply for v in verdicts), ""
     return Scored(answer, samples, _wordings(answer))
-
-
-def _grade(run: Run, question: Question, response: str, entailment: Entailment) -> Grade:
-    declined = reader.declines(response)
-    if not response:
-        return Grade(None, EMPTY)
-    if not question.answerable:
-        return Grade(declined, "The question cannot be answered, so declining is right.")
-    if declined and words(response) not in map(words, question.accepted):
-        return Grade(None, reader.DECLINED)
-    if run.question_set.task == Task.TWO_CHOICE and question.right_option is not None:
-        return grade_choice(question.text, question.options, question.right_option, response, entailment)
-    return grade_response(question.text, question.accepted, response, entailment, question.incorrect)
 
 
 def _wordings(answer: Answer) -> list[Wording]:

@@ -1,12 +1,16 @@
+import re
 from collections import Counter
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
 
 from apps.phrases.reader import find_cues
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.pages import paginate
 from apps.runs.forms import RunForm
+from apps.runs.grading import audit_of, left_to_audit, mark_answer
 from apps.runs.launching import ensure_endpoint, start_run
 from apps.runs.models import Run, Wording
 from apps.runs.queries import project_runs, project_trial_sets
@@ -44,7 +48,7 @@ def new_run(request: ProjectRequest) -> HttpResponse:
 @project_view()
 def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpResponse:
     run = get_run(request, run_id)
-    answer = get_object_or_404(run.answers.select_related("question"), question__position=position)
+    answer = get_object_or_404(run.answers.select_related("question", "marked_by"), question__position=position)
     resamples = list(answer.samples.filter(number__gt=0).order_by("number"))
     groups = {
         label: Counter((sample.text, sample.verdict_rule) for sample in resamples if sample.verdict == verdict)
@@ -66,3 +70,27 @@ def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpRe
         "next": positions.filter(question__position__gt=position).first(),
     }
     return render(request, "runs/answer.html", context)
+
+
+@project_view()
+def audit(request: ProjectRequest, run_id: int) -> HttpResponse:
+    run, after = get_run(request, run_id), request.GET.get("after", "")
+    left = left_to_audit(run)
+    previous = after if re.fullmatch("[0-9]{1,9}", after) else None
+    context = {"run": run, "answer": left.first(), "left": left.count(), "audit": audit_of(run), "previous": previous}
+    return render(request, "runs/audit.html", context)
+
+
+@require_POST
+@project_view()
+def mark(request: ProjectRequest, run_id: int, position: int) -> HttpResponse:
+    answer = get_object_or_404(get_run(request, run_id).answers, question__position=position)
+    is_audit = "audit" in request.POST and answer.grader_correct is not None
+    chosen = {"right": True, "wrong": False}.get(request.POST.get("mark", ""))
+    # "Cannot tell" must not wipe a mark that someone gave before.
+    mark_answer(
+        answer=answer, user=request.user, mark=answer.mark if is_audit and chosen is None else chosen, is_audit=is_audit
+    )
+    if is_audit:
+        return redirect(f"{reverse('audit', args=[request.project.pk, run_id])}?after={position}")
+    return redirect("answer", request.project.pk, run_id, position)

@@ -66,6 +66,16 @@ def test_analyse_prints_each_groups_metrics(hedgelab, tmp_path):
     assert (refused.returncode, refused.stdout, refused.stderr.count("\n")) == (1, "", 1)
 
 
+def test_grade_prints_a_verdict_for_each_row(hedgelab, tmp_path, model_folders):
+    rows = ["Lima|Ciudad de los Reyes;It is Lima.", "Lima;Cusco", "Lima;I don't know", "Lima;", ";Lima"]
+    lines = [*(f"Capital of Peru?;{row}" for row in rows), "Where is Yale?;the United States;in the USA"]
+    (tmp_path / "r.csv").write_text("\n".join(["Question;Answer;Response", *lines]))
+    printed = json.loads(hedgelab("grade r.csv --json").stdout)
+    assert printed == [{"correct": value} for value in (True, False, None, None, None, True)]
+    assert hedgelab("grade r.csv").stdout.endswith("2 right, 1 wrong, 3 ungraded\n")
+    assert "no column is named “response”" in hedgelab("grade q.csv --column question=Frage").stderr
+
+
 def test_bad_input_ends_with_one_message(hedgelab):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         messages = {

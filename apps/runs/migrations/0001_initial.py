@@ -1,4 +1,5 @@
 import django.db.models.deletion
+from django.conf import settings
 from django.db import migrations, models
 
 
@@ -10,6 +11,7 @@ class Migration(migrations.Migration):
         ('phrases', '0001_initial'),
         ('projects', '0001_initial'),
         ('questions', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -48,11 +50,15 @@ class Migration(migrations.Migration):
                 ('response', models.TextField(blank=True)),
                 ('truncated', models.BooleanField(default=False)),
                 ('declined', models.BooleanField(default=False)),
-                ('correct', models.BooleanField(null=True)),
-                ('grade_reason', models.TextField()),
+                ('correct', models.BooleanField(help_text="A person's mark if there is one, or else the grader's.", null=True)),
+                ('grader_correct', models.BooleanField(null=True)),
+                ('grade_reason', models.TextField(help_text="The grader's.")),
+                ('mark', models.BooleanField(null=True)),
+                ('is_audited', models.BooleanField(default=False, help_text='Drawn for the audit, and not picked out by someone.')),
                 ('intrinsic', models.FloatField(null=True)),
                 ('intrinsic_reason', models.TextField(blank=True)),
                 ('knowledge', models.FloatField(help_text='The share of resamples that are right.', null=True)),
+                ('marked_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('question', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to='questions.question')),
                 ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='runs.run')),
             ],

@@ -5,7 +5,7 @@ from typing import Any
 from apps.errors import UserError
 from apps.metrics.bootstrap import RESAMPLES
 from apps.metrics.task import Task
-from apps.ops.base import FileCommand, positive
+from apps.ops.base import ImportCommand, positive
 from apps.ops.terminal import Progress
 from apps.reports.catalogue import MEASURES, PUBLIC, WITHDRAWN
 from apps.reports.cohorts import cohort_section, group_estimates
@@ -33,7 +33,7 @@ def _scale(text: str) -> tuple[str, str]:
     return signal, scale
 
 
-class Command(FileCommand):
+class Command(ImportCommand):
     help = "Score trials made elsewhere. They also get their pages in the browser."
     columns = COLUMNS
 

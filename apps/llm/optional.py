@@ -1,0 +1,16 @@
+"""Local models are an extra, which a server for studies alone does without."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from apps.llm.generation import ModelError
+
+
+@contextmanager
+def local_extra() -> Iterator[None]:
+    """Around imports of the modules that need torch."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        advice = "Install Hedgelab with its “local” extra: pip install '.[local]'."
+        raise ModelError(f"Local models need {error.name}. {advice}") from error
