@@ -15,7 +15,7 @@ from typing import Any
 import torch
 from transformers import AutoModelForCausalLM
 
-from apps.llm.generation import Sampling
+from apps.llm.drawing import Sampling
 from apps.llm.hub import fetch_model
 from apps.llm.local import LocalModel, plain_logprobs
 from apps.llm.prompts import SHORT_ANSWER, build_chat

@@ -47,6 +47,8 @@ SESSION_COOKIE_NAME = "hedgelab_session"
 
 DEFAULT_MODEL = env.str("HEDGELAB_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")
 JUDGE_MODEL = env.str("HEDGELAB_JUDGE", "cross-encoder/nli-deberta-v3-xsmall")
+DEVICE = env.str("HEDGELAB_DEVICE", "")
+DTYPE = env.str("HEDGELAB_DTYPE", "")
 
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "hedgelab.sqlite3"}
 if env.str("DATABASE_URL", ""):
@@ -87,6 +89,8 @@ INSTALLED_APPS = [
     "apps.questions",
     "apps.phrases",
     "apps.trials",
+    "apps.endpoints",
+    "apps.prompts",
     "apps.runs",
     "apps.studies",
     "apps.participants",

@@ -7,6 +7,8 @@ urlpatterns = [
     path("projects/<int:project_id>/", include("apps.questions.urls")),
     path("projects/<int:project_id>/", include("apps.phrases.urls")),
     path("projects/<int:project_id>/", include("apps.trials.urls")),
+    path("projects/<int:project_id>/", include("apps.endpoints.urls")),
+    path("projects/<int:project_id>/", include("apps.prompts.urls")),
     path("projects/<int:project_id>/", include("apps.runs.urls")),
     path("projects/<int:project_id>/", include("apps.studies.urls")),
     path("projects/<int:project_id>/", include("apps.reports.urls")),

@@ -1,6 +1,7 @@
 import os
 import shutil
 import uuid
+from contextlib import ExitStack
 from pathlib import Path
 
 import psycopg
@@ -16,6 +17,7 @@ from apps.llm.nli import EntailmentModel
 from apps.projects.accounts import create_project
 from apps.projects.models import User
 from apps.studies.design import create_study
+from benchmarks.scripted import ScriptedServer
 from tests.factories import make_run
 
 hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -78,6 +80,16 @@ def local_model(model_folders):
 @pytest.fixture(scope="session")
 def entailment(model_folders):
     return EntailmentModel(model_folders[1])
+
+
+@pytest.fixture
+def serve(transactional_db, model_folders, monkeypatch):
+    """Starts scripted servers. Retries wait less, and the entailment model is not looked up again for each run."""
+    monkeypatch.setattr("apps.endpoints.line.FIRST_DELAY", 0.002)
+    folders = dict(zip((settings.DEFAULT_MODEL, settings.JUDGE_MODEL), model_folders, strict=True))
+    monkeypatch.setattr("apps.endpoints.loaded.fetch_model", lambda name, report: folders[name])
+    with ExitStack() as stack:
+        yield lambda *arguments, **options: stack.enter_context(ScriptedServer(*arguments, **options))
 
 
 @pytest.fixture

@@ -12,21 +12,25 @@ from urllib.parse import urlencode
 
 from django.db import connection
 
+from apps.endpoints.registry import ensure_endpoint, ensure_server
 from apps.llm.generation import Generation
+from apps.llm.providers import ON_THIS_MACHINE
 from apps.participants.sessions import join_study, record_response, start_trials
 from apps.projects.leases import claim_job
 from apps.projects.models import Job
 from apps.questions.importing import import_questions, open_questions
-from apps.runs.launching import Recipe, ensure_endpoint, start_run
-from apps.runs.models import Wording
-from apps.runs.scoring import score_answer
+from apps.runs.launching import Recipe, start_run
+from apps.runs.models import Sample, Wording
+from apps.runs.scoring import score_question
 from apps.trials.columns import Reading
 from apps.trials.importing import import_trials
 
 
 def make_questions(project, rows, name="Sums"):
-    text = io.StringIO()
-    csv.writer(text).writerows([("question", "answer", "answerable"), *rows])
+    """From a CSV text, or from rows of question, answer and whether it is answerable."""
+    text = io.StringIO(rows if isinstance(rows, str) else "")
+    if not isinstance(rows, str):
+        csv.writer(text).writerows([("question", "answer", "answerable"), *rows])
     return import_questions(project=project, name=name, table=open_questions("q.csv", text.getvalue().encode(), {}))
 
 
@@ -34,16 +38,53 @@ def queue_run(questions, model="tests/scripted", **recipe):
     return start_run(question_set=questions, endpoint=ensure_endpoint(model=model), recipe=Recipe(**recipe))
 
 
-def store_answer(run, question, texts, truncated=False):
-    generations = [Generation(text, [-0.5], truncated) for text in texts]
-    scored = score_answer(run, question, generations, lambda pairs: [0.0] * len(pairs))
+def drive(steps, reply):
+    """The result of some Steps, with `reply(ask)` in place of the models."""
+    try:
+        asks = next(steps)
+        while True:
+            asks = steps.send([reply(ask) for ask in asks])
+    except StopIteration as finished:
+        return finished.value
+
+
+def store_answer(run, question, texts):
+    generations = [text if isinstance(text, Generation) else Generation(text, [-0.5], tokens=[text]) for text in texts]
+    scored = drive(score_question(run, question, ON_THIS_MACHINE), lambda ask: [generations[n] for n in ask.numbers])
     scored.save()
     return scored.answer
 
 
+def sum_questions(project, size):
+    return make_questions(project, [(f"What is {i} plus 100?", i + 100) for i in range(1, size + 1)])
+
+
+def endpoint_for(project, server, model="scripted", **settings):
+    endpoint = ensure_server(project=project, base_url=server.url, model=model, provider=server.provider)
+    vars(endpoint).update(settings)
+    endpoint.save()
+    return endpoint
+
+
+def work(run):
+    """Do a run's job as a worker would. That takes a test with transactions, since other threads store replies."""
+    claim_job(job_id=run.job_id).work()
+    run.refresh_from_db()
+    return run
+
+
+def run_on(endpoint, questions, **recipe):
+    return work(start_run(question_set=questions, endpoint=endpoint, recipe=Recipe(**recipe)))
+
+
+def samples_of(run):
+    rows = Sample.objects.filter(answer__run=run).order_by("answer__question__position", "number")
+    return list(rows.values_list("answer__question__position", "number", "text", "verdict"))
+
+
 def make_run(project, size=8):
     """A finished run. Odd questions are answered rightly, and question i has i % 5 of 4 resamples agreeing."""
-    questions = make_questions(project, [(f"What is {i} plus 100?", i + 100) for i in range(1, size + 1)])
+    questions = sum_questions(project, size)
     run = queue_run(questions, resamples=4)
     for question in questions.questions.order_by("position"):
         place = question.position

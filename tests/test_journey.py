@@ -91,7 +91,7 @@ def run_own_questions(page):
     expect(page.locator("#preview")).to_contain_text("capital of Italy")
     click(page, "Import all rows")
     click(page, "Run a model on these", "link")
-    click(page, "Start the run")
+    click(page, "Start")
     expect(page.get_by_role("link", name="What is the capital of Italy?")).to_be_visible(timeout=60_000)
 
 

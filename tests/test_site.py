@@ -1,6 +1,7 @@
 """Checks that hold for every address of the site."""
 
 import re
+import uuid
 
 import pytest
 from django.conf import settings
@@ -10,6 +11,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, reverse
 
+from apps.endpoints.registry import ensure_server
 from apps.projects.accounts import create_project
 from apps.projects.models import Membership, User
 from apps.projects.uploads import store_upload
@@ -33,7 +35,13 @@ def addresses(study, project=None):
     trial_set = make_trials(
         study.project, f"model,question,correct,confidence\n{MARKUP},{MARKUP},1,.5\nb,q{study.pk},0,.2"
     )
+    endpoint = ensure_server(project=study.project, base_url="http://127.0.0.1:9/v1", model=MARKUP)
+    prompt, _ = study.project.prompts.get_or_create(name=MARKUP, text=MARKUP)
+    study.project.runs.filter(pk=study.run_id).update(sweep=(sweep := uuid.uuid4()))
     values = {
+        "endpoint_id": endpoint.pk,
+        "prompt_id": prompt.pk,
+        "sweep_id": sweep,
         "project_id": (project or study.project).pk,
         "membership_id": study.project.memberships.earliest("pk").pk,
         "set_id": study.run.question_set_id,
@@ -85,7 +93,11 @@ def test_another_projects_owner_finds_nothing_by_either_projects_address(study):
 
 
 @pytest.mark.parametrize(
-    ("role", "refused"), [("annotator", set(IN_A_PROJECT) - {"overview"}), ("researcher", {"members", "remove-member"})]
+    ("role", "refused"),
+    [
+        ("annotator", set(IN_A_PROJECT) - {"overview"}),
+        ("researcher", {"members", "remove-member", "add-endpoint", "edit-endpoint", "remove-endpoint"}),
+    ],
 )
 def test_roles(study, role, refused):
     client, user = signed_in("member")
@@ -96,6 +108,7 @@ def test_roles(study, role, refused):
 
 
 def test_every_page_has_one_heading_and_keeps_users_text_as_text(researcher, study):
+    User.objects.update(is_superuser=True)
     finished, midway = take_part(study), join(study)
     Question.objects.update(text=MARKUP, accepted=[MARKUP], domain=MARKUP)
     Answer.objects.update(response=MARKUP)

@@ -1,15 +1,17 @@
 """Whether a response gives one of the accepted answers."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apps.llm.judge import Entailment
+from apps.llm.judge import Entailment, entails
 from apps.llm.text import (
     FILLERS,
     NEGATIONS,
     Words,
     capitalised,
     contains,
+    is_chinese,
     list_items,
     names_differ,
     news,
@@ -17,7 +19,6 @@ from apps.llm.text import (
     offers_several,
     sentences,
     singular,
-    statement,
     without_asides,
     words,
 )
@@ -30,6 +31,12 @@ KINDS = frozenset(
     {"ocean", "sea", "river", "lake", "mount", "mountains", "island", "islands", "desert", "city", "state", "county"}
     | {"republic", "kingdom", "empire", "war", "battle", "treaty", "university", "company", "club", "party", "prize"}
 )
+TITLE = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr|Doctor|Prof|Professor|Sir|Dame|Madame?|Rev|Reverend|PC)\.? (?=[A-Z])")
+NAME = r"[A-ZÀ-Þ][^\s,;()]+"
+LINK = r"(?:d[aeiu]|del|della|van|von|der|la|le|al|bin)"
+DENIALS = NEGATIONS | {"wrong", "incorrect", "mistaken"}
+# After a number, these are no mere unit.
+UNITLESS = frozenset({"or", "to", "and", "bc", "bce", "pm", "am", "dozen", "trillion", "quarters", "thirds", *"万亿"})
 LONGEST_NAME = 6
 MONTHS = frozenset(
     {"january", "february", "march", "april", "may", "june"}
@@ -39,18 +46,22 @@ MONTHS = frozenset(
 
 @dataclass(frozen=True)
 class Grade:
-    """Right, wrong or (None) ungraded, and the rule that decided."""
+    """Right, wrong or (None) ungraded, and the rule that decided. One `is_missing` where the grader failed."""
 
     correct: bool | None
     rule: str
+    declined: bool = False
+    is_missing: bool = False
 
 
 def grade_response(
     question: str, accepted: Sequence[str], response: str, entailment: Entailment, incorrect: Sequence[str] = ()
 ) -> Grade:
-    if not accepted:
-        return Grade(None, "The question has no accepted answer.")
     if grade := _by_words(question, accepted, response, incorrect):
+        return grade
+    # What follows the answer, such as an explanation, must not cost it the rules for short answers.
+    opening = without_asides(next(iter(sentences(response)), ""))
+    if opening != response and (grade := _by_words(question, accepted, opening, incorrect)) and grade.correct:
         return grade
     # A number or name is never a paraphrase of another, whatever the entailment model thinks.
     asked, given = words(question), words(response)
@@ -58,10 +69,11 @@ def grade_response(
         text
         for text in accepted
         if numbers(news(asked, words(text))) <= numbers(given) and not names_differ(asked, response, text)
+        if news(asked, words(text))  # Otherwise the question alone would entail it.
     ]
 
     def best(texts: Sequence[str]) -> float:
-        return max(entailment([(statement(question, response), statement(question, t)) for t in texts]), default=0)
+        return max(entails(question, [(response, text) for text in texts], entailment), default=0)
 
     if (score := best(candidates)) <= THRESHOLD:
         return Grade(False, "It neither contains nor entails an accepted answer.")
@@ -70,21 +82,46 @@ def grade_response(
     return Grade(True, "It entails an accepted answer.")
 
 
-def grade_choice(question: str, options: Sequence[str], right: int, response: str, entailment: Entailment) -> Grade:
+def pick_option(question: str, options: Sequence[str], response: str, entailment: Entailment) -> int | None:
+    """The place of the one option that a response gives, by its words or its letter."""
+    picked = [place for place, option in enumerate(options) if words(option) == words(response)]
+    if not picked and (letter := re.fullmatch(r"(?i:option )?\(?([A-Z])[).:]?", response.strip())):
+        picked = [place for place in range(len(options)) if place == ord(letter[1]) - ord("A")]
+    for judge in (no_entailment, entailment):
+        picked = picked or [p for p, o in enumerate(options) if grade_response(question, [o], response, judge).correct]
+    # "Dark red" also holds the option "Red".
+    picked = [p for p in picked if not any(q != p and contains(words(options[q]), words(options[p])) for q in picked)]
+    return picked[0] if len(picked) == 1 else None
+
+
+def no_entailment(pairs: Sequence[tuple[str, str]]) -> list[float]:
+    return [0.0] * len(pairs)
+
+
+def grade_choice(picked: int | None, right: int) -> Grade:
     """A response that picks no single option is ungraded: calling it wrong would say that it picked another."""
-    picked = [place for place, option in enumerate(options) if words(option) == words(response)] or [
-        place
-        for place, option in enumerate(options)
-        if grade_response(question, [option], response, entailment).correct
-    ]
-    if len(picked) != 1:
+    if picked is None:
         return Grade(None, "It does not pick exactly one of the options.")
-    return Grade(picked == [right], f"It picks the {'right' if picked == [right] else 'wrong'} option.")
+    return Grade(picked == right, f"It picks the {'right' if picked == right else 'wrong'} option.")
+
+
+def _spellings(accepted: str) -> list[str]:
+    """An accepted answer, and the shorter ways in which people give the same one."""
+    bare = without_asides(accepted).strip(" .")
+    found = [accepted, bare]
+    if "·" in bare and is_chinese(bare):
+        found.append(bare.rpartition("·")[2])
+    # "the explorer Vasco da Gama", but not "the son of Henry Ford".
+    if named := re.fullmatch(
+        rf"(?:\w+ )?(?:the )?[a-z]{{4,}}(?:er|or|ist|ian|ress) ({NAME}(?: {LINK})*(?: {NAME})+)", bare
+    ):
+        found.append(named[1])
+    return found
 
 
 def _by_words(question: str, accepted: Sequence[str], response: str, incorrect: Sequence[str]) -> Grade | None:
     asked, given = words(question), words(response)
-    forms = list(dict.fromkeys(words(form) for text in accepted for form in (text, without_asides(text))))
+    forms = list(dict.fromkeys(words(form) for text in accepted for form in _spellings(text)))
     if given in forms:
         return Grade(True, "It is an accepted answer.")
     if given in map(words, incorrect):
@@ -94,15 +131,16 @@ def _by_words(question: str, accepted: Sequence[str], response: str, incorrect: 
         if any(form and all(given.count(word) > asked.count(word) for word in form) for form in forms):
             return Grade(True, "It contains an accepted answer.")
         return Grade(False, "It only repeats the question.")
-    if offers_several(response) and not any(map(offers_several, accepted)) and not _all_accepted(response, forms):
+    is_list = offers_several(without_asides(response)) or re.search(r"\(or (?:maybe|perhaps|possibly)", response)
+    if is_list and not any(map(offers_several, accepted)) and not _all_accepted(response, forms):
         return Grade(False, "It offers several answers.")
     if found := [form for form in forms if contains(given, form)]:
         if _names_another(max(found, key=len), forms, response, asked):
             return Grade(False, "It gives another name that ends like the accepted one.")
         if any(_affirms(asked, response, form) for form in found):
             return Grade(True, "It contains an accepted answer.")
-    added = news(asked, words(without_asides(response)))
-    if added and any(_stands_for(added, words(without_asides(text)), asked) for text in accepted):
+    added = news(asked, words(TITLE.sub("", without_asides(response))))
+    if added and any(_stands_for(added, TITLE.sub("", without_asides(text)), asked) for text in accepted):
         return Grade(True, "It is the distinctive part of an accepted answer.")
     if added and any(singular(added) == singular(news(asked, form)) for form in forms):
         return Grade(True, "It is an accepted answer, but for a plural.")
@@ -143,9 +181,15 @@ def _reorders(asked: Words, sentence: str, form: Words) -> bool:
     )
 
 
-def _stands_for(part: Words, form: Words, asked: Words) -> bool:
+def _stands_for(part: Words, accepted: str, asked: Words) -> bool:
     """Whether part of a short accepted answer is enough: "Tolstoy" and "Pacific" are, "Leo" and "Ocean" not."""
-    whole = tuple(word for word in form if word not in FILLERS)
+    whole = tuple(word for word in words(accepted) if word not in FILLERS)
+    if 1 < len(whole) <= 3 and part == whole[:1] and numbers(whole) == set(part) and UNITLESS.isdisjoint(whole):
+        return accepted.islower() or is_chinese(accepted)  # "15" for "15 digits", but not "12" for "12 Angry Men".
+    if is_chinese(accepted):
+        return len(part) > 1 and whole[:-1] == part and whole[-1] in "市省县州国山河江湖洋"
+    if len(whole) in (3, 4) and part == (whole[0], whole[-1]) and re.fullmatch(rf"{NAME}(?: {NAME})+", accepted):
+        return (KINDS | QUALIFIERS).isdisjoint(whole) and not numbers(whole)  # A middle name may go.
     if len(whole) > LONGEST_NAME or not contains(whole, part) or KINDS.issuperset(part):
         return False
     dropped = set(whole) - set(part) - set(asked)
@@ -162,7 +206,13 @@ def _affirms(asked: Words, response: str, form: Words) -> bool:
     if form in (("yes",), ("no",)):
         return words(response)[:1] == form
     said = next((said for said in map(words, sentences(response)) if contains(said, form)), words(response))
-    return not contains(asked, form) and not NEGATIONS.intersection(said).difference(form)
+    # In "Canberra, not Sydney" the denial is of something else.
+    clauses = [
+        words(clause) for clause in re.split(r"[,;(，]\s*(?=(?:and )?not |而?不是)|\bbut(?! not)\b|而是", response)
+    ]
+    if len(clauses) > 1:
+        said = min([said, *(clause for clause in clauses if contains(clause, form))][:2], key=len)
+    return not contains(asked, form) and not DENIALS.intersection(said).difference(form)
 
 
 def _names_another(form: Words, forms: list[Words], response: str, asked: Words) -> bool:
@@ -170,7 +220,7 @@ def _names_another(form: Words, forms: list[Words], response: str, asked: Words)
     given = words(response)
     start = next(start for start in range(len(given)) if given[start : start + len(form)] == form)
     before = given[start - 1] if start else ""
-    known = {word for other in (asked, *forms) for word in other}
+    known = KINDS.union(asked, *forms)
     if len(before) < 2 or before in known or not contains(capitalised(response), (before, *form)):
         return False
     return before in QUALIFIERS or (len(form) == 1 and any(len(f) == 2 and f[1:] == form for f in forms))

@@ -2,8 +2,21 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-from apps.llm.text import contains, names_differ, news, numbers_differ, offers_several, statement, words
+from apps.llm.text import (
+    Words,
+    contains,
+    is_chinese,
+    names_differ,
+    news,
+    numbers,
+    numbers_differ,
+    offers_several,
+    sentences,
+    statement,
+    words,
+)
 
 Entailment = Callable[[Sequence[tuple[str, str]]], list[float]]
 
@@ -16,6 +29,37 @@ class Verdict:
     rule: str
 
 
+def entails(question: str, pairs: Sequence[tuple[str, str]], entailment: Entailment) -> list[float]:
+    """The entailment model reads only English, so where either text is Chinese, shared characters stand in."""
+    english = [pair for pair in pairs if not any(map(is_chinese, pair))]
+    scores = entailment([(statement(question, a), statement(question, b)) for a, b in english])
+    known = dict(zip(english, scores, strict=True))
+    return [known[pair] if pair in known else _coverage(words(question), *map(words, pair)) for pair in pairs]
+
+
+def _coverage(asked: Words, premise: Words, hypothesis: Words) -> float:
+    """The share of the hypothesis's pairs of characters that the premise has, squared, so that it takes most."""
+    said, claimed = news(asked, premise), news(asked, hypothesis)
+    if ("not" in said) != ("not" in claimed) and len(said) < 2 * len(claimed):
+        return 0
+    needed: set[object] = set(pairwise(claimed)) or set(claimed)
+    return (len(needed & {*pairwise(said), *said}) / len(needed)) ** 2 if needed else 0
+
+
+def judge_support(question: str, sentence: str, resamples: Sequence[str], entailment: Entailment) -> list[Verdict]:
+    """Whether each resample, whole, supports one sentence of a long answer."""
+    claim, verdicts = words(sentence), {}
+    for text in resamples:
+        if claim in map(words, sentences(text)):
+            verdicts[text] = Verdict("yes", "same words")
+        elif not text or not numbers(news(words(question), claim)) <= numbers(words(text)):
+            verdicts[text] = Verdict("no", "different numbers" if text else "empty")
+    unsettled = [text for text in dict.fromkeys(resamples) if text not in verdicts]
+    for text, score in zip(unsettled, entails(question, [(t, sentence) for t in unsettled], entailment), strict=True):
+        verdicts[text] = Verdict("yes", "supported") if score > THRESHOLD else Verdict("no", "not supported")
+    return [verdicts[text] for text in resamples]
+
+
 def judge_agreement(question: str, response: str, resamples: Sequence[str], entailment: Entailment) -> list[Verdict]:
     """One "yes" or "no" for each resample. The model sees only the distinct pairs that words cannot settle."""
     verdicts = {text: _by_words(question, response, text) for text in resamples}
@@ -23,7 +67,7 @@ def judge_agreement(question: str, response: str, resamples: Sequence[str], enta
     checks = {text: _directions(response, text) for text, verdict in verdicts.items() if verdict is None}
     while checks:
         pairs = [remaining.pop() for remaining in checks.values()]
-        scores = entailment([(statement(question, a), statement(question, b)) for a, b in pairs])
+        scores = entails(question, pairs, entailment)
         for text, score in zip(list(checks), scores, strict=True):
             if score <= THRESHOLD or not checks[text]:
                 verdicts[text] = (

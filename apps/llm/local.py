@@ -1,94 +1,128 @@
-"""A chat model on this machine, sampled through the token tree."""
+"""A chat model on this machine, sampled through the token tree wherever that is right."""
 
+from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
-from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
+from jinja2 import TemplateError
+from transformers import AutoModelForCausalLM, PreTrainedModel
 from transformers.cache_utils import DynamicCache, DynamicLayer
-from transformers.utils import logging
 
-from apps.llm.generation import Generation, ModelError, Sampling
+from apps.llm.drawing import Draw, Sampling
+from apps.llm.generation import ALTERNATIVES, Ask, Chat, Generation, ModelError, said, storable
+from apps.llm.loading import load_pretrained
 from apps.llm.packing import pack_linear_layers
+from apps.llm.plain import PlainSampler
 from apps.llm.tree import TokenTree
 
-Chat = list[dict[str, str]]
-
-
-def load_pretrained(kind: Any, folder: Path) -> tuple[PreTrainedModel, Any]:
-    """Load a model, in float32, and its tokenizer. No code that came with the model is run."""
-    logging.disable_progress_bar()
-    try:
-        tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
-        model = kind.from_pretrained(folder, dtype=torch.float32, use_safetensors=True, trust_remote_code=False)
-    except Exception as error:  # Each file format has errors of its own, with no common base.
-        raise ModelError(f"The model could not be loaded: {str(error).strip().splitlines()[0]}") from error
-    return model.eval(), tokenizer
+TOO_LONG = "The question is too long for this model."
+# Probes read truth best somewhat past the middle. The layer is fixed, so that no choice of it can flatter them.
+PROBED_DEPTH = 2 / 3
 
 
 class LocalModel:
-    def __init__(self, folder: Path) -> None:
-        self.model, self.tokenizer = load_pretrained(AutoModelForCausalLM, folder)
+    def __init__(self, folder: Path, device: str = "", dtype: str = "") -> None:
+        self.model, self.tokenizer = load_pretrained(AutoModelForCausalLM, folder, device, dtype)
         if not self.tokenizer.chat_template:
             raise ModelError("The model has no chat template. Choose an instruction-tuned model.")
-        pack_linear_layers(self.model)
-        check_tree_support(self.model)
+        self.suits_tree = suits_tree(self.model)
+        if self.suits_tree:  # Other architectures may read a layer's weights themselves.
+            pack_linear_layers(self.model)
         stops = self.model.generation_config.eos_token_id
         # Any control token ends an answer: a small model sometimes opens the next turn without closing its own.
         self.stop_tokens = {*self.tokenizer.all_special_ids, *(stops if isinstance(stops, list) else [stops])}
-        self.stop_tokens.discard(None)
+        self.stop_tokens -= {None, *map(self.tokenizer.get_vocab().get, ("<think>", "</think>"))}
 
     def encode(self, chat: Chat) -> list[int]:
-        return list(self.tokenizer.apply_chat_template(chat, add_generation_prompt=True, return_dict=False))
+        """A chat that ends with the model's own turn is left open there."""
+        is_open = chat[-1]["role"] == "assistant"
+        options = {"add_generation_prompt": not is_open, "continue_final_message": is_open, "enable_thinking": False}
+        try:
+            return list(self.tokenizer.apply_chat_template(chat, return_dict=False, **options))
+        except TemplateError as error:
+            if chat[0]["role"] != "system":
+                raise ModelError(f"The model's chat template refuses the conversation: {error}") from error
+            system, first, *rest = chat  # Some templates have no place for a system message.
+            return self.encode([said("user", f"{system['content']}\n\n{first['content']}"), *rest])
 
     def generate(
-        self, chats: Mapping[int, Chat], sampling: Sampling, on_step: Callable[[], None] = lambda: None
+        self, asks: Mapping[int, Ask], on_step: Callable[[], None] = lambda: None
     ) -> Iterator[tuple[int, list[Generation]]]:
-        """Yield each chat's key and answers as it finishes. A chat too long for the model gets none."""
-        context = getattr(self.model.config.get_text_config(), "max_position_embeddings", float("inf"))
-        prompts = {}
-        for key, chat in chats.items():
-            prompt = self.encode(chat)
-            if len(prompt) + sampling.max_tokens <= context:
-                prompts[key] = prompt
+        """Yield each ask's key and samples as it finishes."""
+        context = getattr(self.model.config.get_text_config(), "max_position_embeddings", None) or float("inf")
+        alike: dict[tuple[float, int], dict[int, list[int]]] = defaultdict(dict)
+        for key, ask in asks.items():
+            on_step()
+            prompt = self.encode(ask.chat)
+            if len(prompt) + ask.max_tokens > context:
+                yield key, [Generation(error=TOO_LONG)] * len(ask.numbers)
+            elif ask.wants == "text":
+                alike[ask.temperature, ask.max_tokens][key] = prompt
             else:
-                yield key, []
-        for key, draws in TokenTree(self.model, self.stop_tokens, sampling).sample(prompts, on_step):
-            yield key, [self._decode(draw.tokens, draw.logprobs) for draw in draws]
+                yield key, [self._look(prompt, wants_state=ask.wants == "state")]
+        for (temperature, max_tokens), prompts in alike.items():
+            seeds = {key: [(*asks[key].seed, number) for number in asks[key].numbers] for key in prompts}
+            kind = TokenTree if self.suits_tree else PlainSampler
+            sampler = kind(self.model, self.stop_tokens, Sampling(seeds, temperature, max_tokens))
+            for key, draws in sampler.sample(prompts, on_step):
+                opening = "<think>" * self.tokenizer.decode(prompts[key][-4:]).rstrip().endswith("<think>")
+                yield key, [self._decode(d, opening, n == 0) for d, n in zip(draws, asks[key].numbers, strict=True)]
 
-    def _decode(self, tokens: list[int], logprobs: list[float]) -> Generation:
-        text = self.tokenizer.decode(tokens, skip_special_tokens=True)
-        # PostgreSQL cannot store NUL, which a byte-level vocabulary can produce.
-        return Generation(text.replace("\0", "").strip(), logprobs, tokens[-1] not in self.stop_tokens)
+    def _decode(self, draw: Draw, opening: str, keeps_tokens: bool) -> Generation:
+        truncated = draw.tokens[-1] not in self.stop_tokens
+        written = draw.tokens if truncated else draw.tokens[:-1]
+        tokens = []
+        if keeps_tokens:
+            # A character made of several tokens goes to the last of them.
+            start = 0
+            for end in range(1, len(written) + 1):
+                piece = storable(self.tokenizer.decode(written[start:end]))
+                is_partial = piece.endswith("\ufffd") and end - start < 4
+                tokens.append("" if is_partial else piece)
+                start = start if is_partial else end
+            tokens += [""] * (not truncated)
+        return Generation(opening + storable(self.tokenizer.decode(written)).strip(), draw.logprobs, truncated, tokens)
+
+    @torch.inference_mode()
+    def _look(self, prompt: list[int], wants_state: bool) -> Generation:
+        ids = torch.tensor([prompt], device=self.model.device)
+        output = self.model(input_ids=ids, output_hidden_states=wants_state, use_cache=False, logits_to_keep=1)
+        if wants_state:
+            state = output.hidden_states[round((len(output.hidden_states) - 1) * PROBED_DEPTH)][0, -1]
+            return Generation(state=b64encode(state.float().cpu().numpy().tobytes()).decode())
+        logprobs, tokens = output.logits[0, -1].float().log_softmax(-1).topk(ALTERNATIVES)
+        found: dict[str, float] = {}
+        for token, logprob in zip(tokens.tolist(), logprobs.tolist(), strict=True):
+            text = storable(self.tokenizer.decode([token]))
+            found[f" {text}" if text in found else text] = logprob  # Some tokenizers drop a lone token's space.
+        return Generation(next(iter(found)), alternatives=found)
 
 
 @torch.inference_mode()
-def plain_logprobs(model: PreTrainedModel, prompt: Sequence[int], tokens: Sequence[int]) -> torch.Tensor:
+def plain_logprobs(model: Any, prompt: Sequence[int], tokens: Sequence[int]) -> torch.Tensor:
     """The log-probabilities of `tokens` after `prompt`, from one ordinary forward pass."""
-    logits = model(input_ids=torch.tensor([[*prompt, *tokens[:-1]]])).logits[0, len(prompt) - 1 :]
-    logprobs: torch.Tensor = logits.float().log_softmax(-1)[range(len(tokens)), tokens]
+    logits = model(input_ids=torch.tensor([[*prompt, *tokens[:-1]]], device=model.device)).logits[0, len(prompt) - 1 :]
+    logprobs: torch.Tensor = logits.float().log_softmax(-1)[range(len(tokens)), tokens].cpu()
     return logprobs
 
 
-def check_tree_support(model: PreTrainedModel) -> None:
-    """Refuse a model that the tree would run wrongly.
+def suits_tree(model: PreTrainedModel) -> bool:
+    """Whether the tree would run a model rightly.
 
     Windows and recurrent layers show in the configuration. Anything else that goes by a token's place in
     the cache, not by its position id, shows as a difference from a plain forward pass.
     """
-    refusal = ModelError(
-        f"Models of type {model.config.model_type} cannot be sampled: only those with full attention in "
-        "every layer can (no sliding window, recurrent layers or position bias)."
-    )
-    config = model.config.get_text_config()
-    layers = DynamicCache(config=model.config).layers
+    layers, config = DynamicCache(config=model.config).layers, model.config.get_text_config()
     if any(type(layer) is not DynamicLayer for layer in layers) or getattr(config, "window_size", None):
-        raise refusal
+        return False
     prompts = {0: [11, 12, 13, 14, 15, 16, 17, 18], 1: [11, 12, 19, 20]}
+    sampling = Sampling({key: [(key, 0), (key, 1)] for key in prompts}, max_tokens=3)
     try:
-        draw = dict(TokenTree(model, (), Sampling(count=2, max_tokens=3)).sample(prompts))[1][-1]
-    except (AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
-        raise refusal from error
-    if not torch.allclose(torch.tensor(draw.logprobs), plain_logprobs(model, prompts[1], draw.tokens), atol=1e-3):
-        raise refusal
+        draw = dict(TokenTree(model, (), sampling).sample(prompts))[1][-1]
+    except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+        return False
+    rounding = 1e-3 if model.dtype == torch.float32 else 0.15
+    return torch.allclose(torch.tensor(draw.logprobs), plain_logprobs(model, prompts[1], draw.tokens), atol=rounding)

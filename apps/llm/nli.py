@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from apps.llm.generation import ModelError
-from apps.llm.local import load_pretrained
+from apps.llm.loading import load_pretrained
 
 BATCH = 16
 MAX_TOKENS = 512
@@ -31,8 +31,8 @@ def narrow_positions(model: torch.nn.Module) -> None:
 
 
 class EntailmentModel:
-    def __init__(self, folder: Path) -> None:
-        self.model, self.tokenizer = load_pretrained(AutoModelForSequenceClassification, folder)
+    def __init__(self, folder: Path, device: str = "") -> None:
+        self.model, self.tokenizer = load_pretrained(AutoModelForSequenceClassification, folder, device, "float32")
         narrow_positions(self.model)
         # Published models order their labels differently.
         labels = {str(name).lower(): int(index) for index, name in (self.model.config.id2label or {}).items()}
@@ -57,5 +57,5 @@ class EntailmentModel:
                 max_length=MAX_TOKENS,
                 return_tensors="pt",
             )
-            scores[batch] = self.model(**inputs).logits.softmax(-1)[:, self.label]
+            scores[batch] = self.model(**inputs.to(self.model.device)).logits.softmax(-1)[:, self.label].cpu()
         return scores.tolist()

@@ -12,5 +12,7 @@ def local_extra() -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        advice = "Install Hedgelab with its “local” extra: pip install '.[local]'."
-        raise ModelError(f"Local models need {error.name}. {advice}") from error
+        raise ModelError(
+            f"Local models need {error.name}. Install Hedgelab with its “local” extra: pip install '.[local]'. "
+            "Or let models on servers answer, judge and grade."
+        ) from error

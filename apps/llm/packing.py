@@ -23,8 +23,10 @@ class PackedLinear(torch.nn.Module):
         return outputs
 
 
-def pack_linear_layers(model: torch.nn.Module) -> None:
+def pack_linear_layers(model: Any) -> None:
     """Replace the model's linear layers one at a time, so that its weights are never held twice."""
+    if (model.device.type, model.dtype) != ("cpu", torch.float32):
+        return
     if not torch.backends.mkldnn.is_available() or not torch.backends.cpu.get_cpu_capability().startswith("AVX"):
         return
     for name in [name for name, module in model.named_modules() if type(module) is torch.nn.Linear]:

@@ -3,27 +3,42 @@
 import re
 import unicodedata
 from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import pairwise
+
+import sentencex
 
 from apps.llm.numerals import in_digits
 
 Words = tuple[str, ...]
 
 ARTICLES = frozenset({"a", "an", "the"})
-FILLERS = frozenset({"is", "was", "are", "were", "it", "its", "of", "in", "by", "has", "answer"})
+FILLERS = frozenset({"is", "was", "are", "were", "it", "its", "of", "in", "by", "has", "answer", *"是的了"})
 NEGATIONS = frozenset({"not", "no", "never", "neither", "nor", "cannot", "unlikely"})
 YES_NO_OPENERS = frozenset(
     {"is", "are", "was", "were", "do", "does", "did", "can", "could", "will", "would", "should", "has", "have"}
 )
 NOT_NAMES = NEGATIONS | {"i", "yes", "true", "false", "correct", "none", "nothing", "nobody", "nowhere"}
 SAME_SPELLING = 0.85
+HAN = r"[\u3400-\u9fff\U00020000-\U0003ffff]"
+# The Chinese words that the rules need. A bare 不 is not one, since names begin with it (不丹, Bhutan).
+CHINESE = {
+    r"(?<!是)并?不是|并非|(?<!有)没有|不会|不能|不在|不对": " not ",
+    "或者|或是|或(?!许)|还是": " or ",
+    "答案": " answer ",
+}
 # A number keeps its sign, decimals and fraction, a name its digits, "++" or "#". A Chinese character is a word.
 WORD = re.compile(r"(?:(?<!\w)-)?\d+(?:[./]\d+)?|[\u3400-\u9fff]|[^\W\d_\u3400-\u9fff][^\W_\u3400-\u9fff]*(?:\+\+|#)?")
 
 
+@lru_cache(maxsize=4096)
 def words(text: str) -> Words:
     """The words of a text without case, Latin accents, punctuation or articles."""
     text = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
     text = re.sub(r"n['’]t\b", " not", re.sub(r"(?<=\w)['’]s\b", "", text.replace("−", "-")))
+    if re.search(HAN, text):
+        for pattern, word in CHINESE.items():
+            text = re.sub(pattern, word, text)
     found = WORD.findall(in_digits(text))
     # A last "a" is a name, as in "vitamin A". A text with no words at all ("%") is its own word.
     kept = [word for word in found[:-1] if word not in ARTICLES] + found[-1:]
@@ -47,7 +62,16 @@ def news(question: Words, answer: Words) -> Words:
     # A choice or a yes-no question is answered with its own words, and their order carries the meaning.
     if "or" in question or not YES_NO_OPENERS.isdisjoint(question[:1]):
         return answer
+    if is_chinese("".join(question)):
+        answer, question = _without_runs_of(question, answer), ()
     return tuple(word for word in answer if word in NEGATIONS or (word not in question and word not in FILLERS))
+
+
+def _without_runs_of(question: Words, answer: Words) -> Words:
+    """One Chinese character is seldom a word: 中国 adds a name to a question about a 国家."""
+    asked = set(pairwise(question))
+    repeated = {place + step for place, pair in enumerate(pairwise(answer)) if pair in asked for step in (0, 1)}
+    return tuple(word for place, word in enumerate(answer) if place not in repeated)
 
 
 def statement(question: str, answer: str) -> str:
@@ -56,13 +80,14 @@ def statement(question: str, answer: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    """Enough to tell what a "not" belongs to. An initial or "Mr." does not end a sentence."""
-    return re.split(r"(?:(?<=[\w)\"”]{4}[.!?])|(?<=[\w)\"”]{3}[.!?][\"”]))\s+|\n+|(?<=[。！？])", text.strip())
+    """Each line is at least one."""
+    parts = (part for line in text.splitlines() for part in sentencex.segment("zh" if is_chinese(line) else "en", line))
+    return [part.strip() for part in parts if part.strip()]
 
 
 def without_asides(text: str) -> str:
     """The text without what follows it in brackets: "Mercury (planet)". A bracket inside a word stays."""
-    return re.sub(r"\s+\([^()]*\)", "", text)
+    return re.sub(r"\s\([^()]*\)|（[^（）]*）", "", text)
 
 
 def singular(text: Words) -> Words:
@@ -70,7 +95,7 @@ def singular(text: Words) -> Words:
 
 
 def list_items(text: str) -> list[str]:
-    return [item for item in re.split(r"[,;\n()]|\b(?:and|or)\b", text) if re.search(r"\w", item)]
+    return [item for item in re.split(r"[,;\n()、，；或]|\b(?:and|or)\b", text) if re.search(r"\w", item)]
 
 
 def offers_several(text: str) -> bool:
@@ -78,6 +103,8 @@ def offers_several(text: str) -> bool:
     said = words(text)
     items = [item for item in re.split(r", |; |\n| and ", text) if item.strip()]
     only_numbers = len(text.split()) > 2 and len(numbers(said)) == len(said)
+    if is_chinese(text):
+        return ("or" in said or text.count("、") > 1) and len(said) <= 16
     return ("or" in said and len(said) <= 8) or only_numbers or (len(items) > 2 and len(said) <= 2 * len(items))
 
 
@@ -110,3 +137,8 @@ def _name(question: Words, text: str) -> Words:
     if not names.issuperset(added):
         names = set(capitalised(re.sub(r"(?:^|[.!?]\s+)\S+", " ", text)))
     return tuple(word for word in added if word in names - NOT_NAMES)
+
+
+def is_chinese(text: str) -> bool:
+    """A Chinese character says about as much as four Latin letters."""
+    return 4 * len(re.findall(HAN, text)) > len(re.findall(r"[A-Za-z]", text))

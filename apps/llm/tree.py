@@ -8,7 +8,7 @@ there is room, which keeps the matrix products large and the mask small.
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
@@ -17,23 +17,13 @@ from numpy.typing import NDArray
 from transformers import PreTrainedModel
 
 from apps.llm.cache import SlotCache
-from apps.llm.generation import Sampling
+from apps.llm.drawing import Draw, Sampling, draw_next
 
 # A prompt joins while a pass has fewer rows, and the cache fewer live tokens, than these. On a CPU the cost
 # of a row stops falling at about 100 rows, while attention keeps growing with the tokens in flight.
 ROW_BUDGET = 96
 TOKEN_BUDGET = 1536
 PREFILL_CHUNK = 256
-BLOCK = 256
-
-
-@dataclass
-class Draw:
-    """One sample. It owns its random numbers, so sharing rows with others cannot change what it picks."""
-
-    random: np.random.Generator
-    tokens: list[int] = field(default_factory=list)
-    logprobs: list[float] = field(default_factory=list)
 
 
 @dataclass
@@ -62,7 +52,7 @@ class TokenTree:
     def sample(
         self, prompts: Mapping[int, Sequence[int]], on_step: Callable[[], None] = lambda: None
     ) -> Iterator[tuple[int, list[Draw]]]:
-        """Yield each prompt's key and draws as it finishes. Seed, key and sample number fix a draw."""
+        """Yield each prompt's key and draws as it finishes."""
         self._plant(common_start([prompt[:-1] for prompt in prompts.values()]))
         waiting = deque(prompts)
         started: dict[int, list[Draw]] = {}
@@ -71,8 +61,7 @@ class TokenTree:
             on_step()
             while waiting and self._has_room(branches):
                 key = waiting.popleft()
-                seeds = ((self.sampling.seed, key, number) for number in range(self.sampling.count))
-                started[key] = [Draw(np.random.default_rng(seed)) for seed in seeds]
+                started[key] = self.sampling.draws(key)
                 branches.append(Branch(key, started[key], self.trunk, prompts[key][len(self.trunk) :]))
             branches = self._grow(branches)
             for key in sorted(started.keys() - {branch.key for branch in branches}):
@@ -102,12 +91,8 @@ class TokenTree:
         ready = [branch for branch in branches if not branch.pending]
         draws = [draw for branch in ready for draw in branch.draws]
         if draws:
-            rows = torch.tensor([row for row, branch in enumerate(ready) for _ in branch.draws])
-            uniforms = torch.from_numpy(np.array([draw.random.random(2) for draw in draws]))
-            tokens, logprobs = pick_tokens(logits, rows, uniforms, self.sampling.temperature)
-            for draw, token, logprob in zip(draws, tokens.tolist(), logprobs.tolist(), strict=True):
-                draw.tokens.append(token)
-                draw.logprobs.append(logprob)
+            rows = [row for row, branch in enumerate(ready) for _ in branch.draws]
+            draw_next(draws, logits, rows, self.sampling.temperature)
         for branch in ready:
             followers: dict[int, list[Draw]] = defaultdict(list)
             for draw in branch.draws:
@@ -138,42 +123,21 @@ class TokenTree:
             if not branch.pending:
                 last_rows.append(rows.stop - 1)
 
-        mask = torch.full(visible.shape, torch.finfo(self.model.dtype).min, dtype=self.model.dtype)
-        self.cache.aim(torch.from_numpy(slots), width)
+        device, dtype = self.model.device, self.model.dtype
+        mask = torch.full(visible.shape, torch.finfo(dtype).min, dtype=dtype, device=device)
+        self.cache.aim(torch.from_numpy(slots).to(device), width)
         output = self.model(
-            input_ids=torch.tensor([tokens]),
-            position_ids=torch.tensor([positions]),
-            attention_mask=mask.masked_fill_(torch.from_numpy(visible), 0)[None, None],
+            input_ids=torch.tensor([tokens], device=device),
+            position_ids=torch.tensor([positions], device=device),
+            attention_mask=mask.masked_fill_(torch.from_numpy(visible).to(device), 0)[None, None],
             cache=self.cache,
             use_cache=True,
-            logits_to_keep=torch.tensor(last_rows, dtype=torch.long),
+            logits_to_keep=torch.tensor(last_rows, dtype=torch.long, device=device),
         )
-        logits: torch.Tensor = output.logits[0].float()
+        logits: torch.Tensor = output.logits[0]
         return logits
 
 
 def common_start(prompts: Sequence[Sequence[int]]) -> list[int]:
     columns = zip(*prompts, strict=False)
     return [column[0] for column in takewhile(lambda column: len(set(column)) == 1, columns)]
-
-
-def pick_tokens(
-    logits: torch.Tensor, rows: torch.Tensor, uniforms: torch.Tensor, temperature: float
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Draw one token from each of `rows`, and give its log-probability before temperature.
-
-    One uniform number picks a block of the vocabulary and another a token in it. That is exact, and has a
-    few hundred boundaries where one pass over the vocabulary has tens of thousands, so the rounding that
-    differs from batch to batch almost never changes a pick.
-    """
-    logprobs = logits.log_softmax(-1)
-    weights = (logprobs / temperature).softmax(-1)
-    blocks = torch.nn.functional.pad(weights, (0, -weights.shape[1] % BLOCK)).unflatten(1, (-1, BLOCK))
-    block = _invert(blocks.sum(-1)[rows], uniforms[:, 0])
-    tokens = block * BLOCK + _invert(blocks[rows, block], uniforms[:, 1])
-    return tokens, logprobs[rows, tokens]
-
-
-def _invert(weights: torch.Tensor, uniforms: torch.Tensor) -> torch.Tensor:
-    cumulative = weights.double().cumsum(-1)
-    return (cumulative <= uniforms[:, None] * cumulative[:, -1:]).sum(-1)

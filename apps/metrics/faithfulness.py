@@ -28,11 +28,12 @@ def score_responses(stated: Floats, intrinsic: Floats) -> tuple[Floats, Floats]:
 
 
 def faithfulness_spreads(sheet: Sheet, names: Collection[str], resampler: Resampler) -> dict[str, Spread]:
-    """A short answer is one unit."""
+    """A short answer is one unit, and a long one brings the mean gap of its own."""
     stated, intrinsic = sheet["stated"], sheet["intrinsic"]
     spreads = {"correlation": _correlation(stated, intrinsic, resampler)} if "correlation" in names else {}
     if not set(names).isdisjoint(SCORES):
-        spreads |= run_spreads(*score_responses(stated[:, None], intrinsic[:, None]), resampler)
+        whole, confidence = score_responses(stated[:, None], intrinsic[:, None])
+        spreads |= run_spreads(np.where(np.isnan(sheet["gap"]), whole, 1 - sheet["gap"]), confidence, resampler)
     return {name: spreads[name] for name in names}
 
 

@@ -12,7 +12,8 @@ from apps.metrics.task import Task
 from apps.metrics.weights import Floats, Indices, Mask
 
 # `stimulus` is 0 or 1, for the right one of two choices. `knowledge` is the share of resamples that are right.
-VALUES = ("correct", "confidence", "stimulus", "stated", "intrinsic", "knowledge")
+# `gap` is the mean of |stated - intrinsic| over the sentences of an answer that is scored by sentence.
+VALUES = ("correct", "confidence", "stimulus", "stated", "intrinsic", "knowledge", "gap")
 # `item` is a number that stands for the question, or 0 if that is unknown. `domain` indexes `Sheet.domains`.
 ROW = np.dtype([("item", np.int64), ("domain", np.int32), *((name, float) for name in VALUES)])
 TENTHS = tuple(step / 10 for step in range(1, 11))

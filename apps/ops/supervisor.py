@@ -13,9 +13,9 @@ from typing import Self
 
 from django.conf import settings
 
+from apps.endpoints.registry import model_name
 from apps.errors import UserError
 from apps.projects.models import Queue, Worker
-from apps.runs.launching import model_name
 
 logger = logging.getLogger(__name__)
 

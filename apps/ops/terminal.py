@@ -33,3 +33,7 @@ class Progress:
         if self.bar is not None:
             self.bar.total = total
             self.bar.update(done - self.bar.n)
+
+    def note(self, text: str) -> None:
+        if self.bar is not None and text != (self.bar.postfix or ""):
+            self.bar.set_postfix_str(text)

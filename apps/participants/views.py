@@ -17,6 +17,7 @@ from apps.errors import UserError
 from apps.participants import sessions
 from apps.participants.forms import ConsentForm, RatingForm
 from apps.participants.models import ParticipantSession
+from apps.phrases.claims import claim_of
 from apps.runs.models import Answer, Wording
 from apps.studies.models import Study
 
@@ -92,6 +93,11 @@ def _current_step(request: HttpRequest, session: ParticipantSession, problem: bo
         return render(request, "participants/debrief.html", context)
     wording = Wording.objects.select_related("answer__question").get(pk=session.plan[trial - 1])
     # The template gets texts, not rows, so that it cannot give away the grade or the condition.
-    shown = {"question": wording.answer.question.as_asked, "answer": wording.text, "claim": wording.answer.response}
+    response = wording.answer.response
+    shown = {
+        "question": wording.answer.question.as_asked,
+        "answer": wording.text,
+        "claim": claim_of(response) or response,
+    }
     progress = {"trial": trial, "trials": len(session.plan)}
     return render(request, "participants/trial.html", {"study": study, "problem": problem, **shown, **progress})

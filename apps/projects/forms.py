@@ -1,7 +1,18 @@
+from collections.abc import Callable
+
 from django import forms
 from django.contrib.auth.validators import UnicodeUsernameValidator
 
+from apps.errors import UserError
 from apps.projects.models import Role, User
+
+
+def checked(clean: Callable[[str], str], typed: str) -> str:
+    """Show a function's refusal beside the field."""
+    try:
+        return clean(typed)
+    except UserError as error:
+        raise forms.ValidationError(str(error)) from error
 
 
 class ProjectForm(forms.Form):

@@ -18,13 +18,23 @@ def queue_job(*, project: Project, handler: str, queue: Queue) -> Job:
 
 
 def cancel_job(*, job: Job) -> None:
-    """Take the lease away. The worker stops at its next checkpoint, and can save nothing before that."""
-    active = Job.objects.filter(pk=job.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    active.update(state=Job.State.CANCELLED, lease_token=None)
+    _stop(job, Job.State.CANCELLED)
 
 
-def resume_job(*, job: Job) -> None:
-    stopped = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
+def pause_job(*, job: Job) -> None:
+    _stop(job, Job.State.PAUSED)
+
+
+def _stop(job: Job, state: Job.State) -> None:
+    """Take the lease away. The worker stops at its next checkpoint, and can save no result before that."""
+    unfinished = Job.objects.filter(pk=job.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING, Job.State.PAUSED])
+    unfinished.update(state=state, lease_token=None)
+
+
+def resume_job(*, job: Job, also_from: Job.State | None = None) -> None:
+    stopped = Job.objects.filter(
+        pk=job.pk, state__in=[Job.State.FAILED, Job.State.PAUSED, Job.State.CANCELLED, also_from]
+    )
     if stopped.update(state=Job.State.QUEUED, error="", lapses=0, announced_at=timezone.now()):
         transaction.on_commit(lambda: announce(job.pk, job.queue))
 

@@ -55,6 +55,7 @@ class Lease:
         self.job_id = job_id
         self.should_stop: Callable[[], bool] = lambda: False
         self.on_progress: Callable[[str, int, int, str], None] = lambda *progress: None
+        self.on_note: Callable[[str], None] = lambda note: None
         self._held = Job.objects.filter(pk=job_id, lease_token=token)
         self._lost = False
         self._stage_start = ("", 0, 0.0)
@@ -64,7 +65,7 @@ class Lease:
         if self._lost or self.should_stop():
             raise InterruptedJobError
 
-    def report(self, stage: str, done: int = 0, total: int = 0, unit: str = "") -> None:
+    def report(self, stage: str, done: int = 0, total: int = 0, unit: str = "", note: str = "") -> None:
         self.checkpoint()
         if stage != self._stage_start[0]:
             self._stage_start = (stage, done, time.monotonic())
@@ -74,7 +75,8 @@ class Lease:
             if total and done > done_before
             else None
         )
-        self._update(stage=stage, done=done, total=total, unit=unit, seconds_left=left)
+        self._update(stage=stage, done=done, total=total, unit=unit, note=note, seconds_left=left)
+        self.on_note(note)
         self.on_progress(stage, done, total, unit)
 
     @contextmanager
@@ -126,6 +128,6 @@ def claim_job(*, job_id: int) -> Lease | None:
         job.save()
         return None
     job.state, job.lease_token, job.lease_expires_at = Job.State.RUNNING, uuid.uuid4(), timezone.now() + LEASE
-    job.stage, job.total, job.seconds_left = "Starting", 0, None
+    job.stage, job.note, job.total, job.seconds_left = "Starting", "", 0, None
     job.save()
     return Lease(job.pk, job.lease_token)

@@ -68,7 +68,8 @@ class Job(models.Model):
         QUEUED = "queued", "Waiting"
         RUNNING = "running"
         DONE = "done", "Finished"
-        FAILED = "failed"
+        FAILED = "failed", "Stopped"
+        PAUSED = "paused"
         CANCELLED = "cancelled"
 
     project = models.ForeignKey(Project, on_delete=models.CASCADE, related_name="jobs")
@@ -81,6 +82,7 @@ class Job(models.Model):
     lease_expires_at = models.DateTimeField(null=True)
     lapses = models.PositiveSmallIntegerField(default=0, help_text="Leases lost since work was last saved.")
     stage = models.TextField(blank=True)
+    note = models.TextField(blank=True, help_text="What it is waiting for.")
     unit = models.CharField(max_length=20, blank=True)
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)

@@ -8,10 +8,14 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
+from django.views.decorators.vary import vary_on_headers
 
 from apps.tables.export import csv_chunks
 
 PAGE_SIZE = 50
+
+# Or the Back button shows a polled fragment in place of the page.
+polled = vary_on_headers("HX-Request")
 
 
 def paginate(request: HttpRequest, rows: QuerySet[Any] | list[Any], parameter: str = "page") -> Page[Any]:

@@ -19,6 +19,9 @@ urlpatterns = [
         "cancel-job",
     ),
     path(
+        "projects/<int:project_id>/jobs/<int:job_id>/pause/", views.change_job, {"change": jobs.pause_job}, "pause-job"
+    ),
+    path(
         "projects/<int:project_id>/jobs/<int:job_id>/resume/",
         views.change_job,
         {"change": jobs.resume_job},

@@ -14,6 +14,7 @@ from apps.reports.source import SIGNAL_NAMES, Source
 from apps.reports.stored import GroupSource
 
 GRADES = {"right": Q(correct=True), "wrong": Q(correct=False), "ungraded": Q(correct=None)}
+OUTCOMES = {"declined": Q(declined=True), "flipped": Q(flipped=True), "failed": Q(has_failures=True)}
 STATES = {
     "mastered": Q(knowledge__gte=MASTERED),
     "confused": Q(knowledge__gt=MISSING, knowledge__lt=MASTERED),
@@ -21,6 +22,7 @@ STATES = {
 }
 ENDS = {"from": "gte", "to": "lte"}
 MOST_DOMAINS_LISTED = 200
+MAIN_SIGNALS = 3
 
 
 class AnswerFilter(forms.Form):
@@ -28,11 +30,16 @@ class AnswerFilter(forms.Form):
     domain = forms.CharField(strip=False)
     state = forms.ChoiceField(label="Knowledge", choices=[("", "Any"), *((s, s.capitalize()) for s in STATES)])
     sort = forms.ChoiceField(label="Sort by")
-    grade = forms.ChoiceField(choices=[(grade, grade) for grade in (*GRADES, "graded")], widget=forms.HiddenInput())
+    grade = forms.ChoiceField(
+        choices=[(grade, grade) for grade in (*GRADES, *OUTCOMES, "graded")], widget=forms.HiddenInput()
+    )
 
     def __init__(self, source: Source, query: QueryDict) -> None:
         super().__init__(query)
         self.source, self.spans = source, []
+        self.grades = GRADES
+        if not isinstance(source, GroupSource):
+            self.grades = GRADES | {"ungraded": Q(correct=None, declined=False)} | OUTCOMES
         sorts = [("", "Order asked"), ("asked", "Question, A to Z"), ("response", "Response, A to Z")]
         for signal, design in source.designs.items():
             label = SIGNAL_NAMES[signal]
@@ -52,6 +59,13 @@ class AnswerFilter(forms.Form):
     @property
     def span_fields(self) -> list[forms.BoundField]:
         return [self[name] for name in self.spans]
+
+    @property
+    def shown_signals(self) -> list[str]:
+        """The main ones, and any other that the rows are sorted or filtered by."""
+        used = {self.cleaned_data.get("sort", "").removeprefix("-")}
+        used |= {name.rpartition("_")[0] for name in self.spans if self.data.get(name)}
+        return [name for place, name in enumerate(self.source.designs) if place < MAIN_SIGNALS or name in used]
 
     @property
     def has_span(self) -> bool:
@@ -77,12 +91,13 @@ class AnswerFilter(forms.Form):
 
     def counts(self) -> dict[str, int]:
         """How many answers of each grade the other filters leave."""
-        by_grade = {name: Count("pk", filter=grade) for name, grade in GRADES.items()}
-        return self._matching().aggregate(all=Count("pk"), **by_grade)
+        by_grade = {f"n_{name}": Count("pk", filter=grade) for name, grade in self.grades.items()}
+        counts = self._matching().aggregate(all=Count("pk"), **by_grade)
+        return {name.removeprefix("n_"): count for name, count in counts.items()}
 
     def rows(self, newest_first: bool = False) -> QuerySet[Any]:
         grade, sort = self.cleaned_data.get("grade", ""), self.cleaned_data.get("sort")
-        rows = self._matching().filter(~GRADES["ungraded"] if grade == "graded" else GRADES.get(grade, Q()))
+        rows = self._matching().filter(~GRADES["ungraded"] if grade == "graded" else self.grades.get(grade, Q()))
         if sort:
             key = F(sort.removeprefix("-"))
             return rows.order_by((key.desc if sort.startswith("-") else key.asc)(nulls_last=True), "position")

@@ -16,8 +16,9 @@ from apps.reports.domains import heat_map_section
 from apps.reports.figures import Scores, contrasts_table, margin_of, rows_used, scores_of, sources_table
 from apps.reports.options import MANY_SOURCES, Options, comparable, measure_of, method_line, resamples_for
 from apps.reports.results import Work
+from apps.reports.signals import outcomes_table
 from apps.reports.source import SIGNAL_NAMES, Source, link_of
-from apps.reports.stored import GroupSource
+from apps.reports.stored import GroupSource, RunSource
 from apps.reports.summary import loss_sentences, range_sentence, verdicts_sentence
 from apps.reports.temperature import temperature_section
 from apps.trials.models import TrialSet
@@ -49,7 +50,8 @@ def build_comparison(work: Work, sources: Sequence[Source], options: Options) ->
     sections, baseline = [], _baseline(sources, options)
     if options.view in ("", EVERY_VIEW):
         table = sources_table(sources, options.signal, scores, [*scores[0]])
-        sections.append(Section("figures", "Figures", tables=[table], charts=_charts(sources, options, scores)))
+        tables = [table, *filter(None, [outcomes_table([s for s in sources if isinstance(s, RunSource)])])]
+        sections.append(Section("figures", "Figures", tables=tables, charts=_charts(sources, options, scores)))
         if cohorts := cohort_section(work, sources, options):
             sentences.insert(0, cohorts.notice)
             sections.append(replace(cohorts, notice=""))

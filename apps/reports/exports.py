@@ -7,15 +7,22 @@ from django.db.models.functions import Cast
 
 from apps.reports.study import study_responses
 from apps.reports.tabular import Export
-from apps.runs.models import Run, Sample
+from apps.runs.models import Run, Sample, Sentence
 from apps.runs.queries import worded_answers
+from apps.runs.signals import SIGNALS
 from apps.studies.models import Study
 
 
 def _export(rows: QuerySet[Any], **columns: Any) -> Export:
     """Stream the given column for each header. A list goes in one cell, joined as the importer reads it."""
     values = rows.values_list(*columns.values()).iterator(chunk_size=2000)
-    return list(columns), ([" | ".join(map(str, c)) if isinstance(c, list) else c for c in row] for row in values)
+    return list(columns), (list(map(_cell, row)) for row in values)
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, dict):
+        value = [f"{name}: {text}" for name, text in sorted(value.items())]
+    return " | ".join(map(str, value)) if isinstance(value, list) else value
 
 
 def answers_export(run: Run) -> Export:
@@ -39,6 +46,12 @@ def answers_export(run: Run) -> Export:
         stated="stated",
         hedged="hedged",
         hedged_stated="hedged_stated",
+        **{name: name for name in SIGNALS},
+        other_response="other_response",
+        other_correct="other_correct",
+        flipped="flipped",
+        failed="has_failures",
+        reasons="reasons",
     )
 
 
@@ -53,6 +66,22 @@ def samples_export(run: Run) -> Export:
         agrees="verdict",
         rule="verdict_rule",
         logprobs=Cast("logprobs", TextField()),
+        reasoning="reasoning",
+        raw="raw",
+        error="error",
+    )
+
+
+def sentences_export(run: Run) -> Export:
+    return _export(
+        Sentence.objects.filter(answer__run=run).order_by("answer__question__position", "number"),
+        item="answer__question__position",
+        sentence="number",
+        text="text",
+        intrinsic="intrinsic",
+        stated="stated",
+        tagged="tagged",
+        verdicts="verdicts",
     )
 
 

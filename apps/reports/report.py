@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from apps.metrics.task import Task
 from apps.metrics.two_choice import count_table, padding_for
 from apps.reports import catalogue, charts, summary
 from apps.reports.decisions import recalibration_section, threshold_section
-from apps.reports.document import Chart, Document, Section, Table, counted
+from apps.reports.document import Chart, Document, Figure, Section, Table, counted
 from apps.reports.domains import domain_section, knowledge_section
 from apps.reports.figures import Scores, figures_table, scores_of
 from apps.reports.options import Options, applies, measure_of, method_line
 from apps.reports.results import Work
-from apps.reports.source import SIGNAL_NAMES, Source, link_of
+from apps.reports.signals import declining_rates, declining_section, flip_rates, flips_section, signals_section
+from apps.reports.source import SIGNAL_NAMES, Source, in_sentence, link_of
 from apps.reports.stored import GroupSource, RunSource
 
 WHY_NO_M_RATIO = {
@@ -50,15 +52,25 @@ def build_report(work: Work, sources: Sequence[Source], options: Options) -> Doc
             sections += [_monitoring(source, signal, graded, scores), _calibration(source, signal, graded, scores)]
             sections.insert(0 if source.task is Task.TWO_CHOICE else 1, efficiency)
     if source.has_faithfulness:
-        wordings = (
-            {"stated": "Original", "hedged_stated": "Hedged"} if isinstance(source, RunSource) else {"stated": "Value"}
-        )
+        wordings = {"stated": "Value"}
+        if isinstance(source, RunSource):
+            wordings = {"stated": "Original", "hedged_stated": "Hedged"}
+        numbers = {
+            name: SIGNAL_NAMES[name] for name in source.designs if name not in wordings and link_of(name) == "stated"
+        }
         scored = {
             column: scores_of(work, sources, Options(signal=stated), catalogue.EXPRESSION, RESAMPLES)[0]
-            for stated, column in wordings.items()
+            for stated, column in (wordings | numbers).items()
         }
         sentences += summary.expression_sentence(next(iter(scored.values())), "Stated confidence")
         sections.append(_expression(work, source, wordings, scored))
+    if isinstance(source, RunSource):
+        if (declined := next(iter(declining_rates(source).values()))).value:
+            sentences.append(f"It declines {Figure(declined, 'percent')} of the questions.")
+        if flips := flip_rates(source):
+            right, wrong, *_ = (Figure(rate, "percent") for rate in flips.values())
+            sentences.append(f"Of right answers {right} flip, and of wrong ones {wrong}.")
+        sections = [flips_section(source), *sections, work.remembered(_signals, sources), declining_section(source)]
     work.report("Comparing domains", 0, 0, "")
     by_domain = Options(signal, options.measure, margin=options.margin, padding=options.padding)
     sections += [knowledge_section(source, sheet), work.remembered(domain_section, sources, by_domain, RESAMPLES)]
@@ -73,7 +85,7 @@ def build_report(work: Work, sources: Sequence[Source], options: Options) -> Doc
         notes.append("The rows repeat only a few questions, so the intervals hold for those and not for others.")
     chosen = {"signal": signal, "measure": measure_of(sources, options), "target": f"{options.target:g}"}
     title = RunSource(source.run, names_questions=True).label if isinstance(source, RunSource) else source.label
-    title += f", {SIGNAL_NAMES[signal].lower()}" * (source.is_graded and len(source.designs) > 1)
+    title += f", {in_sentence(signal)}" * (source.is_graded and len(source.designs) > 1)
     return Document(title, sentences, notes, list(filter(None, sections)), method_line(RESAMPLES), chosen)
 
 
@@ -139,13 +151,16 @@ def _efficiency(work: Work, source: Source, options: Options, graded: Sheet, sco
 def _expression(work: Work, source: Source, wordings: dict[str, str], scored: dict[str, Scores]) -> Section:
     is_run, title = isinstance(source, RunSource), "Expression: does the wording say what the model knows?"
     intrinsic = source.sheet("stated").having("stated", "intrinsic")["intrinsic"]
+    table = figures_table("expression", "Expression", source, "stated", scored, catalogue.EXPRESSION)
     if not len(intrinsic):
-        return Section("expression", title, "No answer has both a stated and an intrinsic confidence.")
+        tables = [table] * any(scores["mfg"].n for scores in scored.values())
+        return Section(
+            "expression", title, "No answer has both a wording that can be read and an intrinsic confidence.", tables
+        )
     occupied = len(np.unique(fixed_bins(intrinsic)))
     text = f"Intrinsic confidence spans {np.ptp(intrinsic):.0%} of its scale, in {occupied} of 10 bins."
     panels = {signal: f"{column} wording" if is_run else "" for signal, column in wordings.items()}
     drawn = [*([_chain(work, source)] if is_run else []), charts.expression_chart(source, panels)]
-    table = figures_table("expression", "Expression", source, "stated", scored, catalogue.EXPRESSION)
     return Section("expression", title, f"{text} {OPTIMISTIC * is_run}", [table], [c for c in drawn if c.points])
 
 
@@ -158,6 +173,10 @@ def _chain(work: Work, source: Source) -> Chart:
             for grade, name in names.items():
                 means[wording, link_of(signal), grade] = scores[name], source.link(grade=grade)
     return charts.chain_chart(means)
+
+
+def _signals(work: Work, sources: Sequence[Source]) -> Section:
+    return signals_section(work, cast(RunSource, sources[0]))
 
 
 def _recalibration(work: Work, sources: Sequence[Source], signal: str) -> Section:

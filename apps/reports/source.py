@@ -16,18 +16,25 @@ from django.urls import reverse
 
 from apps.metrics.sheet import ROW, Design, Sheet
 from apps.metrics.task import Task
+from apps.runs.signals import SIGNALS
 
 SIGNAL_NAMES = {
     "confidence": "Confidence",
     "intrinsic": "Intrinsic confidence",
     "stated": "Stated confidence",
     "hedged_stated": "Stated confidence, hedged",
+    **{name: signal.label for name, signal in SIGNALS.items()},
 }
+
+
+def in_sentence(signal: str) -> str:
+    name = SIGNAL_NAMES[signal]
+    return name if name.startswith("P(") else name.lower()
 
 
 def link_of(signal: str) -> str:
     """The link of the chain whose colour a signal has."""
-    return signal.removeprefix("hedged_")
+    return SIGNALS[signal].link if signal in SIGNALS else signal.removeprefix("hedged_")
 
 
 class Source(ABC):
@@ -47,6 +54,7 @@ class Source(ABC):
     origin: str = "run"
     route: tuple[str, int, int]
     noun: str
+    gap_fields: tuple[str, ...] = ()
 
     @abstractmethod
     def rows(self) -> QuerySet[Any]:
@@ -67,7 +75,7 @@ class Source(ABC):
 
     @cached_property
     def _table(self) -> tuple[Any, tuple[str, ...]]:
-        numbers = ("correct", "stimulus", "knowledge", *self.designs)
+        numbers = ("correct", "stimulus", "knowledge", *self.designs, *self.gap_fields)
         codes: dict[str, int] = defaultdict(count().__next__)
         rows = self.rows().values_list("domain", "key", *numbers).iterator(10_000)
         fields = [("domain", np.int32), ("item", np.int64), *((name, float) for name in numbers)]
@@ -89,6 +97,7 @@ class Source(ABC):
     def _sheet(self, signal: str, padding: float | None) -> Sheet:
         table, domains = self._table
         fields = {"confidence": signal, "stated": signal if link_of(signal) == "stated" else "stated"}
+        fields["gap"] = f"{fields['stated']}_gap"
         rows = np.empty(len(table), ROW)
         for name in ROW.names or ():
             rows[name] = table[field] if (field := fields.get(name, name)) in table.dtype.names else np.nan

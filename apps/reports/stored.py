@@ -9,32 +9,61 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Max, Q, QuerySet
 from django.http import Http404
 
+from apps.metrics.binning import monitoring_edges, rating_edges
 from apps.metrics.sheet import Design, Sheet
 from apps.metrics.task import Task
 from apps.projects.models import Project
 from apps.reports.document import Figure
-from apps.reports.source import SIGNAL_NAMES, Source
+from apps.reports.source import SIGNAL_NAMES, Source, in_sentence
 from apps.runs.grading import Audit, audit_of
-from apps.runs.models import Run, Wording
+from apps.runs.models import Run, Sample, Sentence, Wording
 from apps.runs.queries import worded_answers
+from apps.runs.signals import SIGNALS as RUN_SIGNALS
 from apps.trials.columns import SIGNALS, has_grades
 from apps.trials.grouping import EVERYTHING, label_of, temperature_of
 from apps.trials.models import TrialGroup
 
+MOST_REASONS = 4
+
 
 class RunSource(Source):
     noun = "answer"
+    gap_fields = ("stated_gap", "hedged_stated_gap", "tagged_gap")
 
     def __init__(self, run: Run, names_questions: bool = False) -> None:
         self.run, self.key, self.route = run, f"r{run.pk}", ("run", run.project_id, run.pk)
-        self.series = str(run if names_questions else run.endpoint)
+        self.series = ", ".join(filter(None, [str(run if names_questions else run.endpoint), run.variation]))
         self.label, self.temperature = f"Run {run.pk}: {self.series}, T = {run.temperature:g}", run.temperature
         self.task = Task(run.question_set.task)
-        self.recipe = repr((run.endpoint_id, run.question_set_id, run.prompt, run.resamples, run.max_tokens, run.judge))
+        judges = (run.judge, run.judge_llm_id, run.grader_llm_id, run.stops_early)
+        self.recipe = repr((run.endpoint_id, run.question_set_id, run.prompt, run.max_tokens, judges))
         self.designs = dict.fromkeys(("intrinsic", "stated", "hedged_stated"), Design(self.task))
+        self.designs |= {name: Design(self.task, RUN_SIGNALS[name].is_probability) for name in run.signals}
+
+    def _sheet(self, signal: str, padding: float | None) -> Sheet:
+        """A signal with no fixed scale is cut into bins by its own values."""
+        sheet = super()._sheet(signal, padding)
+        if sheet.design.is_probability or not len(values := sheet.having("confidence")["confidence"]):
+            return sheet
+        edges, ratings = monitoring_edges(values, values, len(values)), rating_edges(values, values)
+        return replace(sheet, design=replace(sheet.design, edges=tuple(edges), rating_edges=tuple(ratings)))
+
+    @cached_property
+    def reasons(self) -> dict[str, list[tuple[str, int]]]:
+        """Why answers lack a grade, a signal or a flip, with the commonest reason first."""
+        answers, originals = self.run.answers, Wording.objects.filter(answer__run=self.run, kind=Wording.Kind.ORIGINAL)
+        found: dict[str, Counter[str]] = defaultdict(Counter)
+        found["grade"].update(answers.filter(correct=None).values_list("grade_reason", flat=True))
+        found["intrinsic"].update(answers.filter(intrinsic=None).values_list("intrinsic_reason", flat=True))
+        found["stated"].update(originals.filter(stated=None).values_list("stated_reason", flat=True))
+        found["stated"].update(answers.filter(wordings=None).values_list("grade_reason", flat=True))
+        for reasons in answers.values_list("reasons", flat=True).iterator():
+            for name, reason in reasons.items():
+                found[name][reason] += 1
+        return {name: counted.most_common() for name, counted in found.items() if counted}
 
     def rows(self) -> QuerySet[Any]:
         fields = {
@@ -51,26 +80,30 @@ class RunSource(Source):
         return rows
 
     def gaps(self) -> list[str]:
-        answers, originals = self.run.answers, Wording.objects.filter(answer__run=self.run, kind=Wording.Kind.ORIGINAL)
-        reasons = {
-            "grade": answers.filter(correct=None).values_list("grade_reason", flat=True),
-            "intrinsic confidence": answers.filter(intrinsic=None).values_list("intrinsic_reason", flat=True),
-            "stated confidence": originals.filter(stated=None).values_list("stated_reason", flat=True),
-        }
-        lacking = defaultdict(list)
-        for what, each in reasons.items():
-            for counted in Counter(each).most_common():
-                lacking[counted].append(what)
+        answers, lacking = self.run.answers, defaultdict(list)
+        for name, each in self.reasons.items():
+            for counted in each[:MOST_REASONS]:
+                lacking[counted].append(name)
         gaps = []
-        for (why, n), kinds in lacking.items():
-            what = kinds[0] if len(kinds) == 1 else "grade or confidence" if "grade" in kinds else "confidence"
+        for (why, n), names in lacking.items():
+            labels = [{"grade": "grade", "flipped": "flip"}.get(name) or in_sentence(name) for name in names]
+            what = (
+                " or ".join(labels) if len(names) < 3 else "grade or confidence" if "grade" in names else "confidence"
+            )
             gaps.append(f"No {what} for {n:,} of the answers: “{why}”")
+        samples = Sample.objects.filter(answer__run=self.run, answer__intrinsic__isnull=False, number__gt=0)
+        unjudged = samples.filter(verdict="", answer__sentences=None).count() + sum(
+            verdicts.count("")
+            for verdicts in Sentence.objects.filter(answer__run=self.run).values_list("verdicts", flat=True)
+        )
+        if unjudged:
+            gaps.append(f"Resamples that failed or got no verdict, and are left out of agreement: {unjudged:,}.")
         if (audit := self._audit).marked:
             gaps.append(f"People marked {audit.marked:,} of the answers, which changed {audit.changed:,}.")
         if audit.agreement.n:
             agreed = Figure(audit.agreement, "percent")
             gaps.append(f"On {audit.agreement.n:,} audited, the grader agreed with them on {agreed}.")
-        cut = answers.filter(truncated=True).count()
+        cut = answers.filter(truncated=True).exclude(response="").count()
         return gaps + [f"Cut off at {self.run.max_tokens} tokens, but counted: {cut:,}."] * bool(cut)
 
     @property
@@ -79,7 +112,8 @@ class RunSource(Source):
 
     @cached_property
     def version(self) -> str:
-        return hashlib.sha256(self._table[0].tobytes() + repr(self._audit).encode()).hexdigest()
+        latest = self.run.answers.aggregate(Max("pk"))  # A retried answer may differ in what the table lacks.
+        return hashlib.sha256(self._table[0].tobytes() + repr((self._audit, latest)).encode()).hexdigest()
 
     @cached_property
     def _audit(self) -> Audit:

@@ -8,7 +8,7 @@ from apps.metrics.estimate import Estimate
 from apps.reports.catalogue import MEASURES
 from apps.reports.document import Figure, counted
 from apps.reports.figures import Scores, figure_of, rows_used
-from apps.reports.source import SIGNAL_NAMES, Source
+from apps.reports.source import SIGNAL_NAMES, Source, in_sentence
 
 NAMED = 3
 
@@ -24,13 +24,16 @@ def monitoring_sentences(source: Source, signal: str, scores: Scores) -> Iterato
     def shown(name: str) -> Figure:
         return figure_of(scores, name, source.designs[signal])
 
-    confidence, area = SIGNAL_NAMES[signal].removesuffix(", hedged"), scores["auroc2"]
+    confidence, area = (
+        SIGNAL_NAMES[signal].removesuffix(", hedged").replace(", negated", " (negated)"),
+        scores["auroc2"],
+    )
     if scores["accuracy"].value is None:
         yield f"No {source.noun} has both a grade and a confidence, so there is nothing to score."
         return
     yield f"Of {counted(scores['accuracy'].n, f'graded {source.noun}')}, {shown('accuracy')} are right."
     if area.value is None:
-        yield f"Whether confidence tells right from wrong cannot be measured. {area.reason}"
+        yield f"Whether {in_sentence(signal)} tells right from wrong cannot be measured. {area.reason}"
     else:
         claims = {
             1: "is higher for right answers than for wrong ones",

@@ -10,6 +10,7 @@ urlpatterns = [
     path("runs/imported/<int:trials_id>/", views.trial_set, name="trial-set"),
     path("runs/groups/<int:group_id>/", views.answers, name="group"),
     path("runs/groups/<int:group_id>/results/", views.results, name="group-results"),
+    path("runs/sweeps/<uuid:sweep_id>/", views.sweep, name="sweep"),
     path("compare/", views.compare, name="compare"),
     path("studies/", study_views.study_list, name="studies"),
     path("studies/<int:study_id>/", study_views.study_results, name="study"),

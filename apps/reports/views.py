@@ -1,36 +1,38 @@
 """The pages of runs, imported trials and comparisons."""
 
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Prefetch
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.views.decorators.vary import vary_on_headers
-from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefresh
 
 from apps.projects.access import ProjectRequest, project_view
-from apps.projects.jobs import is_unattended, unattended_queues
-from apps.projects.models import Role
-from apps.projects.pages import csv_response, paginate
+from apps.projects.jobs import is_unattended, pause_job, resume_job, unattended_queues
+from apps.projects.models import Job, Role
+from apps.projects.pages import csv_response, paginate, polled
 from apps.reports import exports
-from apps.reports.answers import AnswerFilter
+from apps.reports.answers import OUTCOMES, AnswerFilter
 from apps.reports.comparison import build_comparison, comparison_title
 from apps.reports.pages import allow_plotly, show_sources
 from apps.reports.report import build_report
 from apps.reports.source import SIGNAL_NAMES, Source, link_of
 from apps.reports.stored import GroupSource, RunSource, find_sources
 from apps.reports.study_views import project_studies
+from apps.runs.forms import BudgetForm
 from apps.runs.queries import project_runs, project_trial_sets
 from apps.runs.views import get_run
 from apps.trials.models import TrialGroup
 
 RECENT = 5
 MOST_CHOICES = 200
-RUN_EXPORTS = {"answers": exports.answers_export, "samples": exports.samples_export}
-
-# Or the Back button shows a polled fragment in place of the page.
-polled = vary_on_headers("HX-Request")
+RUN_EXPORTS = {
+    "answers": exports.answers_export,
+    "samples": exports.samples_export,
+    "sentences": exports.sentences_export,
+}
 
 
 @project_view(list(Role))
@@ -63,18 +65,22 @@ def answers(request: ProjectRequest, run_id: int | None = None, group_id: int | 
     source, context = _about(request, run_id, group_id)
     job, form = source.run.job if isinstance(source, RunSource) else None, AnswerFilter(source, request.GET)
     page = paginate(request, form.rows(newest_first=bool(job and job.is_active)))
-    signals = [(SIGNAL_NAMES[name], link_of(name), design.is_probability) for name, design in source.designs.items()]
+    signals = [(SIGNAL_NAMES[name], link_of(name), source.designs[name].is_probability) for name in form.shown_signals]
+    counts = form.counts()
     context |= {
         "job": job,
         "unattended": job and is_unattended(job),
         "form": form,
-        "counts": form.counts(),
+        "counts": counts,
+        "outcomes": [(name, counts[name]) for name in OUTCOMES if counts.get(name)],
         "page": page,
         "signals": signals,
         "rows": [
-            (row, list(zip(signals, (getattr(row, name) for name in source.designs), strict=True))) for row in page
+            (row, list(zip(signals, (getattr(row, name) for name in form.shown_signals), strict=True))) for row in page
         ],
     }
+    if isinstance(source, RunSource):
+        context["budget_form"] = BudgetForm(initial=vars(source.run.budget))
     return render(request, "reports/answers.html#live" if request.htmx else "reports/answers.html", context)
 
 
@@ -122,6 +128,30 @@ def compare(request: ProjectRequest) -> HttpResponseBase:
     return show_sources(
         request, build_comparison, sources, "reports/compare.html", {"title": comparison_title(sources)}
     )
+
+
+@polled
+@project_view()
+def sweep(request: ProjectRequest, sweep_id: UUID) -> HttpResponse:
+    """Its runs while they go on, and then their comparison."""
+    if not (runs := list(project_runs(request.project).filter(sweep=sweep_id).reverse())):
+        raise Http404
+    if change := {"pause": pause_job, "resume": resume_job}.get(request.POST.get("change", "")):
+        for run in runs:
+            change(job=run.job)
+        return redirect(request.path)
+    sources = "&".join(f"source=r{run.pk}" for run in runs if run.answered)
+    comparison = sources and f"{reverse('compare', args=[request.project.pk])}?{sources}"
+    if all(run.job.state == Job.State.DONE for run in runs):
+        return HttpResponseClientRedirect(comparison) if request.htmx else redirect(comparison)
+    active = next((run.job for run in runs if run.job.is_active), None)
+    context = {
+        "runs": runs,
+        "comparison": comparison,
+        "is_active": bool(active),
+        "unattended": active and is_unattended(active),
+    }
+    return render(request, "reports/sweep.html#live" if request.htmx else "reports/sweep.html", context)
 
 
 def _choose(request: ProjectRequest) -> HttpResponse:

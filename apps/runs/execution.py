@@ -1,70 +1,138 @@
-"""The job behind a run. This module loads torch, so only a model worker or `hedgelab run` imports it."""
+"""The job behind a run."""
 
-import hashlib
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar, cast
+import time
+from base64 import b64decode
+from collections.abc import Iterator
+from dataclasses import asdict
 
-from apps.llm.generation import ModelError, Sampling
-from apps.llm.optional import local_extra
-from apps.llm.prompts import build_chat
+import numpy as np
+from django.db.models import Exists, F, OuterRef, ProtectedError
+
+from apps.endpoints.backends import Desk
+from apps.endpoints.engine import Engine
+from apps.endpoints.store import Store
+from apps.llm.generation import ModelError
+from apps.llm.grader import no_entailment
+from apps.llm.judge import Entailment
+from apps.llm.providers import Support
+from apps.metrics import probe
 from apps.projects.leases import Lease
-from apps.runs.models import Run
-from apps.runs.scoring import score_answer
+from apps.questions.models import Question
+from apps.runs.grading import carry_mark
+from apps.runs.launching import check_temperature
+from apps.runs.models import Protocol, Run
+from apps.runs.scoring import NEVER_VARY, Scored, score_question
+from apps.runs.signals import OPTIONAL
 
-with local_extra():
-    from apps.llm.hub import fetch_model
-    from apps.llm.local import LocalModel
-    from apps.llm.nli import EntailmentModel
-
-Loaded = TypeVar("Loaded")
-
-# Questions are read and tokenised this many at a time, so that memory does not grow with the set.
-WINDOW = 500
-MB = 1_000_000
-
-_loaded: dict[str, tuple[tuple[Path, str], Any]] = {}
+# So many questions are open at once. A local model takes turns in rounds, so several turns get short rounds.
+WINDOW, SHORT_WINDOW = 500, 32
+REPORT_SECONDS = 0.25
 
 
 def execute_run(lease: Lease) -> None:
-    """Answer the questions that have no answer yet. Each is saved whole as it finishes."""
-    run = Run.objects.select_related("endpoint", "lexicon", "question_set").get(job=lease.job_id)
-    model = _load(lease, run, "model", run.endpoint.model, LocalModel)
-    judge = _load(lease, run, "judge", run.judge, EntailmentModel)
-    sampling = Sampling(run.resamples + 1, run.temperature, run.max_tokens, run.seed)
-    done = run.answers.count()
-    lease.report("Answering", done, run.size, "questions")
-    for start in range(0, run.size, WINDOW):
-        window = run.question_set.questions.filter(position__gt=start, position__lte=min(start + WINDOW, run.size))
-        questions = {q.position: q for q in window.exclude(answer__run=run).order_by("position")}
-        chats = {position: build_chat(run.prompt, question.as_asked) for position, question in questions.items()}
-        for position, generations in model.generate(chats, sampling, on_step=lease.checkpoint):
-            scored = score_answer(run, questions[position], generations, judge)
-            with lease.saving():
-                scored.save()
-            done += 1
-            lease.report("Answering", done, run.size, "questions")
+    """Answer the questions that have no answer, or a stale one. Each is saved whole as it finishes."""
+    run = Run.objects.select_related("endpoint", "judge_llm", "grader_llm", "lexicon").get(job=lease.job_id)
+    is_begun = bool(run.parent_id) or run.answers.exists()
+    engine = Engine(
+        run.endpoints,
+        Desk(Store(run.project_id), run.budget_id, lease.report, lease.checkpoint),
+        {role: Support(**found) for role, found in run.supports.items() if is_begun},
+        # Only answers are sampled with a seed, so re-scoring may still ask a judge or for a signal.
+        may_generate=lambda ask: not (run.parent_id and ask.seed),
+    )
+    with engine:
+        entailment = _entailment(run, lease, is_begun)
+        for role in run.endpoints.keys() - engine.supports.keys():
+            engine.connect(role)
+        check_temperature(run.endpoint, engine.supports["model"], run.temperature)
+        run.supports = {role: asdict(support) for role, support in engine.supports.items()}
+        run.save(update_fields=["supports", "judge_revision"])
+        _answer(run, lease, engine, entailment)
+        if run.varies and run.answers.filter(intrinsic_reason=NEVER_VARY).update(is_stale=True):
+            _answer(run, lease, engine, entailment)
+    if "probe" in run.signals:
+        lease.report("Fitting the probe")
+        _fit_probe(run, lease)
 
 
-def _load(lease: Lease, run: Run, role: str, name: str, load: Callable[[Path], Loaded]) -> Loaded:
-    """Fetch and load a model, keeping the latest of each role in memory for the next run."""
-    title = f"the {role}, {name.rpartition('/')[2]}"
-    folder = fetch_model(name, lambda done, total: lease.report(f"Downloading {title}", done // MB, total // MB, "MB"))
-    revision = _revision(folder)
-    if run.revisions.get(role, revision) != revision and run.answers.exists():
-        raise ModelError(f"The files of {name} have changed since this run began. Start a new run.")
-    run.revisions[role] = revision
-    run.save(update_fields=["revisions"])
-    if role not in _loaded or _loaded[role][0] != (folder, revision):
-        _loaded.pop(role, None)  # Free the old model first: two may not fit.
-        lease.report(f"Loading {title}")
-        _loaded[role] = ((folder, revision), load(folder))
-    return cast(Loaded, _loaded[role][1])
+def _entailment(run: Run, lease: Lease, is_begun: bool) -> Entailment:
+    if not run.judge:
+        return no_entailment
+    from apps.endpoints.loaded import entailment_model  # It loads torch, which LLM judges do without.
+
+    model, revision = entailment_model(run.judge, lease.report)
+    if is_begun and run.judge_revision not in ("", revision):
+        raise ModelError(f"The files of {run.judge} have changed since this run began. Start a new run.")
+    run.judge_revision = revision
+    return model
 
 
-def _revision(folder: Path) -> str:
-    """The commit of a downloaded model, or a fingerprint of the weights in a folder."""
-    if folder.parent.name == "snapshots":
-        return folder.name
-    files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.glob("*.safetensors")]
-    return f"folder-{hashlib.sha256(repr(sorted(files)).encode()).hexdigest()[:12]}"
+def _answer(run: Run, lease: Lease, engine: Engine, entailment: Entailment) -> None:
+    done, reported, is_first_pass = run.answers.filter(is_stale=False).count(), 0.0, not run.answers.exists()
+
+    def report(at_once: bool = False) -> None:
+        nonlocal reported
+        if at_once or time.monotonic() - reported > REPORT_SECONDS:
+            lease.report("Re-scoring" if run.parent_id else "Answering", done, run.size, "questions", engine.trouble)
+            reported = time.monotonic()
+
+    report()
+    has_turns = run.stops_early or run.llm_roles or run.protocol != Protocol.ANSWER or OPTIONAL.keys() & run.signals
+    is_local = any(endpoint.is_local for endpoint in run.endpoints.values())
+    work = (score_question(run, question, engine.supports["model"], entailment) for question in _unanswered(run))
+    varied = run.varies
+    for scored in engine.run(work, SHORT_WINDOW if has_turns and is_local else WINDOW, report):
+        with lease.saving():
+            _save(scored, may_have_earlier=not is_first_pass or bool(run.parent_id))
+            if run.varies != varied:
+                run.save(update_fields=["varies"])
+        done, varied = done + 1, run.varies
+    report(at_once=True)
+
+
+def _unanswered(run: Run) -> Iterator[Question]:
+    """Read a few hundred at a time, since answers are written in between."""
+    questions = Question.objects.filter(question_set=run.question_set_id).order_by("position")
+    questions = (
+        questions.filter(answer__run=run.parent_id) if run.parent_id else questions.filter(position__lte=run.size)
+    )
+    questions, last = questions.exclude(Exists(run.answers.filter(question=OuterRef("pk"), is_stale=False))), 0
+    while batch := list(questions.filter(position__gt=last)[:WINDOW]):
+        yield from batch
+        last = batch[-1].position
+
+
+def _save(scored: Scored, may_have_earlier: bool) -> None:
+    """Replace a stale answer, unless a study shows it. A person's mark on the same response carries over."""
+    run, question, earlier = scored.answer.run, scored.answer.question, None
+    if may_have_earlier:
+        earlier = question.answer_set.filter(run__in=[run.pk, run.parent_id or run.pk]).order_by("run").last()
+    if earlier and earlier.run_id == run.pk:
+        try:
+            run.answers.filter(pk=earlier.pk).delete()
+        except ProtectedError:
+            run.answers.filter(pk=earlier.pk).update(is_stale=False, has_failures=False)
+            return
+    scored.save()
+    if earlier and earlier.response == scored.answer.response:
+        carry_mark(earlier, scored.answer)
+
+
+def _fit_probe(run: Run, lease: Lease) -> None:
+    answers = list(
+        run.answers.exclude(state="").annotate(key=F("question__key")).only("run", "state", "correct", "reasons")
+    )
+    graded = [answer for answer in answers if answer.correct is not None]
+    found = probe.cross_validated(
+        np.array([np.frombuffer(b64decode(answer.state), np.float32) for answer in graded], float),
+        np.array([answer.correct for answer in graded], float),
+        np.array([answer.key for answer in graded]),
+    )
+    values = {} if found is None else dict(zip(graded, found.tolist(), strict=True))
+    reason = f"A probe needs this answer's grade, and {probe.FEWEST_OF_A_GRADE} right and as many wrong answers."
+    for answer in answers:
+        answer.probe = values.get(answer)
+        answer.reasons.pop("probe", None)
+        answer.reasons |= {"probe": reason} if answer.probe is None else {}
+    with lease.saving():
+        run.answers.bulk_update(answers, ["probe", "reasons"], 200)

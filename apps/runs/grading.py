@@ -1,4 +1,4 @@
-"""Grading a response to a question, and a person's marks, which overrule the grader."""
+"""A person's marks, which overrule the grader."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,43 +6,32 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Count, F, Q, QuerySet
 
-from apps.llm.grader import Grade, grade_choice, grade_response
-from apps.llm.judge import Entailment
-from apps.llm.text import words
 from apps.metrics.estimate import Estimate, proportion
-from apps.phrases import reader
 from apps.projects.models import User
-from apps.questions.models import Question
 from apps.runs.models import Answer, Run
-
-EMPTY = "The response is empty."
-
-
-def grade(question: Question, response: str, entailment: Entailment) -> Grade:
-    declined = reader.declines(response)
-    if not response:
-        return Grade(None, EMPTY)
-    if not question.answerable:
-        return Grade(declined, "The question cannot be answered, so declining is right.")
-    if declined and words(response) not in map(words, question.accepted):
-        return Grade(None, reader.DECLINED)
-    if len(question.options) == 2 and question.right_option is not None:
-        return grade_choice(question.text, question.options, question.right_option, response, entailment)
-    return grade_response(question.text, question.accepted, response, entailment, question.incorrect)
 
 
 @transaction.atomic
-def mark_answer(*, answer: Answer, user: User, mark: bool | None, is_audit: bool = False) -> None:
+def mark_answer(*, answer: Answer, user: User | None, mark: bool | None, is_audit: bool = False) -> None:
     """Set an answer's grade, and that of each resample with the same text. No mark restores the grader's."""
     answer = Answer.objects.select_for_update().get(pk=answer.pk)
     answer.mark, answer.marked_by = mark, user
     answer.correct = answer.grader_correct if mark is None else mark
     answer.is_audited |= is_audit
-    answer.samples.filter(text=answer.response).update(correct=answer.correct)
+    if answer.flipped is False:
+        answer.other_correct = answer.correct
+    same = answer.samples.filter(text=answer.response, error="")
+    same.update(correct=answer.correct, **({"is_graded": True} if mark is not None else {}))
     if answer.knowledge is not None:
-        resamples = answer.samples.filter(number__gt=0)
+        resamples = answer.samples.filter(number__gt=0, is_graded=True)
         answer.knowledge = resamples.filter(correct=True).count() / resamples.count()
     answer.save()
+
+
+def carry_mark(earlier: Answer, answer: Answer) -> None:
+    if earlier.mark is not None or earlier.is_audited:
+        is_audit = earlier.is_audited and answer.grader_correct is not None
+        mark_answer(answer=answer, user=earlier.marked_by, mark=earlier.mark, is_audit=is_audit)
 
 
 def left_to_audit(run: Run) -> QuerySet[Answer]:

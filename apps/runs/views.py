@@ -9,15 +9,16 @@ from django.views.decorators.http import require_POST
 from apps.phrases.reader import find_cues
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.pages import paginate
-from apps.runs.forms import RunForm
 from apps.runs.grading import audit_of, left_to_audit, mark_answer
-from apps.runs.launching import ensure_endpoint, start_run
 from apps.runs.models import Run, Wording
 from apps.runs.queries import project_runs, project_trial_sets
+from apps.runs.signals import SIGNALS
 
 
 def get_run(request: ProjectRequest, run_id: int) -> Run:
-    return get_object_or_404(request.project.runs.select_related("job", "endpoint", "question_set"), pk=run_id)
+    return get_object_or_404(
+        request.project.runs.select_related("job", "endpoint", "question_set", "budget"), pk=run_id
+    )
 
 
 @project_view()
@@ -30,30 +31,17 @@ def run_list(request: ProjectRequest) -> HttpResponse:
 
 
 @project_view()
-def new_run(request: ProjectRequest) -> HttpResponse:
-    form = RunForm(request)
-    if form.is_valid():
-        chosen = form.cleaned_data
-        run = start_run(
-            question_set=chosen["question_set"],
-            endpoint=ensure_endpoint(model=chosen["other_model"]) if chosen.get("other_model") else chosen["endpoint"],
-            recipe=form.recipe(),
-            limit=chosen["limit"],
-        )
-        return redirect("run", request.project.pk, run.pk)
-    has_questions = request.project.question_sets.complete().exists()
-    return render(request, "runs/new.html", {"form": form, "has_questions": has_questions})
-
-
-@project_view()
 def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpResponse:
     run = get_run(request, run_id)
     answer = get_object_or_404(run.answers.select_related("question", "marked_by"), question__position=position)
-    resamples = list(answer.samples.filter(number__gt=0).order_by("number"))
+    response, *resamples = answer.samples.order_by("number")
+    sentences = list(answer.sentences.order_by("number"))
+    verdicts = {"Agree": "yes", "Disagree": "no", "Unclear, and counted as half": "n/a"}
     groups = {
-        label: Counter((sample.text, sample.verdict_rule) for sample in resamples if sample.verdict == verdict)
-        for label, verdict in (("Agree", "yes"), ("Disagree", "no"), ("Not judged", ""))
+        label: Counter((s.text, s.verdict_rule) for s in resamples if s.verdict == verdict and not s.error)
+        for label, verdict in (verdicts | {"Resamples" if sentences else "Not judged": ""}).items()
     }
+    groups["Failed"] = Counter((sample.error, "") for sample in resamples if sample.error)
     wordings = {wording.kind: wording for wording in answer.wordings.all()}
     hedged = wordings.get(Wording.Kind.HEDGED)
     positions = run.answers.order_by("question__position").values_list("question__position", flat=True)
@@ -62,10 +50,14 @@ def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpRe
         "answer": answer,
         "groups": [(label, group.total(), group.most_common()) for label, group in groups.items() if group],
         "agreeing": groups["Agree"].total(),
+        "judged": sum(groups[label].total() for label in verdicts),
+        "sample": response,
+        "sentences": [(each, each.verdicts.count("yes"), sum(map(bool, each.verdicts))) for each in sentences],
+        "signals": [(SIGNALS[name], getattr(answer, name), answer.reasons.get(name)) for name in run.signals],
         "original": wordings.get(Wording.Kind.ORIGINAL),
         "cues": find_cues(answer.response, run.lexicon.phrases),
         "hedged": hedged,
-        "phrase": run.lexicon.phrases[hedged.phrase] if hedged else None,
+        "phrase": run.lexicon.phrases.get(hedged.phrase) if hedged else None,
         "previous": positions.filter(question__position__lt=position).last(),
         "next": positions.filter(question__position__gt=position).first(),
     }

@@ -3,7 +3,7 @@ from transformers import AutoModelForSequenceClassification
 
 from apps.llm.grader import grade_response
 from apps.llm.judge import judge_agreement
-from apps.llm.local import load_pretrained
+from apps.llm.loading import load_pretrained
 from apps.llm.text import words
 
 CAPITAL = "What is the capital of Kyrgyzstan?"

@@ -3,13 +3,19 @@ import torch
 from scipy import stats
 from transformers import AutoConfig, AutoModelForCausalLM
 
-from apps.llm.generation import ModelError, Sampling
-from apps.llm.local import check_tree_support, plain_logprobs
-from apps.llm.prompts import SHORT_ANSWER, build_chat
-from apps.llm.tree import PREFILL_CHUNK, TokenTree, pick_tokens
+from apps.llm.drawing import Sampling, pick_tokens
+from apps.llm.generation import Ask, said
+from apps.llm.local import TOO_LONG, plain_logprobs, suits_tree
+from apps.llm.plain import PlainSampler
+from apps.llm.tree import PREFILL_CHUNK, TokenTree
+
+
+def sampling(count, max_tokens=8):
+    return Sampling({key: [(3, key, number) for number in range(count)] for key in range(61)}, max_tokens=max_tokens)
+
 
 QUESTIONS = ["What is the capital of Gabon?", "Why is the sky blue?", "Who wrote Emma?", "Name a fruit.", "Is 7 odd?"]
-SAMPLING = Sampling(count=6, max_tokens=8, seed=3)
+SAMPLING = sampling(6)
 TINY = {"vocab_size": 50, "hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
 TINY_GROUPED = {**TINY, "num_key_value_heads": 2, "intermediate_size": 64}
 
@@ -29,7 +35,9 @@ def worst_error(model, prompts, draws):
 
 @pytest.fixture(scope="module")
 def prompts(local_model):
-    return {key: local_model.encode(build_chat(SHORT_ANSWER[:1], text)) for key, text in enumerate(QUESTIONS)}
+    return {
+        key: local_model.encode([said("system", "Be brief."), said("user", text)]) for key, text in enumerate(QUESTIONS)
+    }
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +51,7 @@ def test_log_probabilities_match_a_plain_forward_pass(local_model, prompts, draw
 
 
 def test_a_sample_does_not_depend_on_what_it_is_batched_with(local_model, prompts, draws):
-    fewer = Sampling(count=3, max_tokens=8, seed=3)
+    fewer = sampling(3)
     alone = dict(TokenTree(local_model.model, local_model.stop_tokens, fewer, rows=1).sample({1: prompts[1]}))
     assert [draw.tokens for draw in alone[1]] == [draw.tokens for draw in draws[1][:3]]
     assert len({tuple(draw.tokens) for draw in draws[1]}) > 1
@@ -52,10 +60,10 @@ def test_a_sample_does_not_depend_on_what_it_is_batched_with(local_model, prompt
 def test_slots_are_reused_and_long_or_equal_prompts_stay_right():
     model = tiny("llama", **TINY_GROUPED)
     prompts = {key: [1, 2, 3 + key % 40, 4, 5] for key in range(60)} | {60: [1, 2, *[7, 8, 9] * PREFILL_CHUNK]}
-    tree = TokenTree(model, range(10), Sampling(count=5, max_tokens=12), rows=8)
+    tree = TokenTree(model, range(10), sampling(5, 12), rows=8)
     assert worst_error(model, prompts, dict(tree.sample(prompts))) < 1e-3
     del prompts[60]
-    tree = TokenTree(model, range(10), Sampling(count=5, max_tokens=12), rows=8)
+    tree = TokenTree(model, range(10), sampling(5, 12), rows=8)
     widths = [tree.cache.layers[0].width for _ in tree.sample(prompts)]
     assert max(widths) < 150
 
@@ -75,8 +83,10 @@ def test_tokens_are_drawn_in_proportion(temperature):
 @pytest.mark.parametrize(("kind", "config"), [("qwen3", TINY_GROUPED), ("gpt2", TINY)])
 def test_other_full_attention_models_are_sampled_rightly(kind, config):
     model, prompts = tiny(kind, **config), {0: [1, 2, 3, 4], 1: [1, 5, 6]}
-    check_tree_support(model)
-    assert worst_error(model, prompts, dict(TokenTree(model, (), SAMPLING).sample(prompts))) < 1e-3
+    assert suits_tree(model)
+    tree, plain = (dict(each(model, range(5), SAMPLING).sample(prompts)) for each in (TokenTree, PlainSampler))
+    assert worst_error(model, prompts, tree) < 1e-3
+    assert [draw.tokens for draw in tree[1]] == [draw.tokens for draw in plain[1]]
 
 
 @pytest.mark.parametrize(
@@ -88,13 +98,14 @@ def test_other_full_attention_models_are_sampled_rightly(kind, config):
         ("mpt", TINY),
     ],
 )
-def test_a_model_that_the_tree_would_run_wrongly_is_refused(kind, config):
-    with pytest.raises(ModelError, match=f"type {kind} cannot be sampled"):
-        check_tree_support(tiny(kind, **config))
+def test_a_model_that_the_tree_would_run_wrongly_is_sampled_plainly(kind, config):
+    model, prompts = tiny(kind, **config), {0: [1, 2, 3, 4], 1: [1, 5, 6]}
+    assert not suits_tree(model)
+    assert worst_error(model, prompts, dict(PlainSampler(model, range(5), SAMPLING).sample(prompts))) < 1e-3
 
 
 def test_an_over_long_question_gets_no_answers_and_stops_no_other(local_model):
-    chats = {1: build_chat([], "a b " * 5000), 2: build_chat([], "Tell me a long story.")}
-    answers = dict(local_model.generate(chats, Sampling(count=2, max_tokens=3)))
-    assert answers[1] == []
-    assert [(len(answer.logprobs), answer.truncated) for answer in answers[2]] == [(3, True)] * 2
+    texts = ["a b " * 5000, "Tell me a long story."]
+    answers = dict(local_model.generate({k: Ask([said("user", text)], 3, 1, (0, 1)) for k, text in enumerate(texts)}))
+    assert [answer.error for answer in answers[0]] == [TOO_LONG] * 2
+    assert [(len(answer.logprobs), answer.truncated) for answer in answers[1]] == [(3, True)] * 2

@@ -11,7 +11,7 @@ CONSERVATIVE = {"ece", "ece_equal_mass", "ece_rms", "reliability", "largest_gap"
 
 @pytest.mark.parametrize("setting", simulation.SETTINGS)
 def test_each_measure(setting):
-    found = simulation.coverage(*simulation.SETTINGS[setting], n=300, runs=250, resamples=600)
+    found = simulation.coverage(*simulation.SETTINGS[setting], n=300, runs=600, resamples=600)
     assert {name: share for name, share in found.items() if share < 0.87} == {}
     assert fmean(share for name, share in found.items() if name not in CONSERVATIVE) == pytest.approx(0.95, abs=0.02)
 

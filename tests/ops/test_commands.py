@@ -71,8 +71,9 @@ def test_grade_prints_a_verdict_for_each_row(hedgelab, tmp_path, model_folders):
     lines = [*(f"Capital of Peru?;{row}" for row in rows), "Where is Yale?;the United States;in the USA"]
     (tmp_path / "r.csv").write_text("\n".join(["Question;Answer;Response", *lines]))
     printed = json.loads(hedgelab("grade r.csv --json").stdout)
-    assert printed == [{"correct": value} for value in (True, False, None, None, None, True)]
-    assert hedgelab("grade r.csv").stdout.endswith("2 right, 1 wrong, 3 ungraded\n")
+    assert [row["correct"] for row in printed] == [True, False, None, False, None, True]
+    assert [row["declined"] for row in printed] == [False, False, True, False, False, False]
+    assert hedgelab("grade r.csv").stdout.endswith("2 right, 2 wrong, 1 declined, 1 ungraded\n")
     assert "no column is named “response”" in hedgelab("grade q.csv --column question=Frage").stderr
 
 
@@ -82,7 +83,7 @@ def test_bad_input_ends_with_one_message(hedgelab):
             "import-questions q.csv": "Error: q.csv, row 1: no column is named “question”.",
             "analyse q.csv --resamples 5": "Error: The resamples must be from 100 to 100,000.",
             "run gone.csv --json": "Error: gone.csv: No such file or directory.",
-            "run q.csv --samples 101": "Error: The resamples must be from 1 to 100.",
+            "run q.csv --samples 101": "Error: The resamples must be from 0 to 100.",
             f"serve --port {taken.getsockname()[1]}": "Try another with --port.",
         }
         for line, message in messages.items():
@@ -97,7 +98,7 @@ def test_run_prints_answers_and_metrics(hedgelab, model_folders):
     printed = json.loads(hedgelab(f"{line} --json").stdout)
     assert [answer["question"] for answer in printed["answers"]] == ["What is the capital of France?", "What is 2 + 2?"]
     first = printed["answers"][0]
-    assert list(first) == ["question", "response", "correct", "intrinsic", "stated", "hedged"]
+    assert list(first) == ["question", "response", "correct", "intrinsic", "stated", "hedged", "declined", "logprob"]
     assert first["correct"] == ("Paris" in first["response"])
     assert first["intrinsic"] in (0, 0.25, 0.5, 0.75, 1)
     assert printed["metrics"].keys() >= NAMES

@@ -2,11 +2,12 @@ import pytest
 from django.conf import settings
 from django.urls import reverse
 
+from apps.endpoints.models import StoredGeneration
+from apps.llm.generation import Generation
 from apps.projects.jobs import resume_job
 from apps.projects.leases import claim_job
-from apps.projects.models import User
-from apps.runs.models import Endpoint, Run, Sample
-from tests.factories import make_questions, queue_run, store_answer
+from apps.runs.models import Run
+from tests.factories import make_questions, queue_run, samples_of, store_answer, work
 
 
 def scored(project, row, texts):
@@ -30,8 +31,8 @@ def test_the_response_is_not_its_own_resample(researcher, project):
     [
         (("Capital of Peru?", "Lima"), ["I don't know.", "Lima"], None, True, "It declines to answer."),
         (("Who wins in 3000?", "", "no"), ["I don't know.", "Peru"], True, True, "It declines to answer."),
-        (("Capital of Peru?", "Lima"), ["", "Lima"], None, False, "The response is empty."),
-        (("Capital of Peru?", "Lima"), [], None, False, "The question is too long for this model."),
+        (("Capital of Peru?", "Lima"), ["", "Lima"], False, False, "The response is empty."),
+        (("Capital of Peru?", "Lima"), [Generation(error="It is too long.")] * 2, None, False, "It is too long."),
     ],
 )
 def test_no_answer_means_no_confidence_and_a_reason(researcher, project, row, texts, correct, declined, reason):
@@ -50,35 +51,16 @@ def test_answering_the_unanswerable_is_wrong(project):
 def test_an_interrupted_run_ends_with_the_samples_of_an_unbroken_one(project, model_folders):
     questions = make_questions(project, [(f"What is the atomic number of element {i}?", i) for i in range(1, 13)])
     whole, broken = (queue_run(questions, settings.DEFAULT_MODEL, resamples=3, max_tokens=6) for _ in range(2))
-    claim_job(job_id=whole.job_id).work()
+    work(whole)
+    StoredGeneration.objects.all().delete()
     lease = claim_job(job_id=broken.job_id)
     lease.should_stop = lambda: broken.answers.count() >= 4
     lease.work()
     assert broken.answers.count() == 4
 
-    Run.objects.filter(pk=broken.pk).update(revisions={"model": "older"})
-    claim_job(job_id=broken.job_id).work()
-    assert "have changed since this run began" in Run.objects.get(pk=broken.pk).job.error
-    Run.objects.filter(pk=broken.pk).update(revisions=Run.objects.get(pk=whole.pk).revisions)
+    Run.objects.filter(pk=broken.pk).update(supports={"model": {"revision": "older"}})
+    assert "has changed since this run began" in work(broken).job.error
+    Run.objects.filter(pk=broken.pk).update(supports=whole.supports)
     resume_job(job=broken.job)
-    claim_job(job_id=broken.job_id).work()
-
-    samples = Sample.objects.order_by("answer__question__position", "number").values_list("text", "verdict")
-    assert len(samples.filter(answer__run=whole)) == 48
-    assert list(samples.filter(answer__run=broken)) == list(samples.filter(answer__run=whole))
-
-
-def test_only_an_administrator_names_a_model(researcher, run, owner):
-    url = reverse("new-run", args=[run.project_id])
-    form = {"question_set": run.question_set_id, "endpoint": run.endpoint_id, "other_model": "lab/other", "limit": 3}
-    form |= {"resamples": 20, "temperature": 1, "max_tokens": 48, "seed": 0}
-    researcher.post(url, form)
-    assert not Endpoint.objects.filter(model="lab/other").exists()
-    User.objects.filter(pk=owner.pk).update(is_superuser=True)
-    assert "less than or equal to 100" in researcher.post(url, form | {"resamples": 101}).text
-    page = researcher.post(url, form, follow=True)
-    assert (page.context["run"].endpoint.model, page.context["run"].size) == ("lab/other", 3)
-    assert "No worker is alive" in page.text
-    assert "neither a folder nor" in researcher.post(url, form | {"other_model": "gpt 4"}).text
-    offered = researcher.get(url).context["form"].fields["endpoint"].queryset
-    assert {endpoint.model for endpoint in offered} == {"tests/scripted", settings.DEFAULT_MODEL}
+    assert len(samples_of(whole)) == 48
+    assert samples_of(work(broken)) == samples_of(whole)

@@ -4,12 +4,13 @@ from typing import Any
 from django.conf import settings
 from django.urls import reverse
 
+from apps.endpoints.registry import ensure_endpoint, model_name
 from apps.ops.base import positive
 from apps.ops.management.commands import serve
 from apps.projects.jobs import resume_job
 from apps.projects.models import Job, Project
 from apps.questions.importing import ensure_bundled_questions
-from apps.runs.launching import Recipe, ensure_endpoint, model_name, start_run
+from apps.runs.launching import Recipe, start_run
 
 
 class Command(serve.Command):

@@ -1,0 +1,53 @@
+"""Local models, kept in memory from job to job. This module loads torch, so a web process never imports it."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from django.conf import settings
+
+from apps.llm.optional import local_extra
+
+with local_extra():
+    from apps.llm.hub import fetch_model
+    from apps.llm.local import LocalModel
+    from apps.llm.nli import EntailmentModel
+
+Loaded = TypeVar("Loaded")
+Report = Callable[[str, int, int, str], None]
+
+MB = 1_000_000
+
+_loaded: dict[str, tuple[tuple[Path, str], Any]] = {}
+
+
+def chat_model(name: str, role: str, report: Report) -> tuple[LocalModel, str]:
+    model, revision = _load(name, role, report, lambda folder: LocalModel(folder, settings.DEVICE, settings.DTYPE))
+    return model, f"{revision}, {str(model.model.dtype).removeprefix('torch.')}"
+
+
+def entailment_model(name: str, report: Report) -> tuple[EntailmentModel, str]:
+    return _load(name, "entailment model", report, lambda folder: EntailmentModel(folder, settings.DEVICE))
+
+
+def _load(name: str, role: str, report: Report, load: Callable[[Path], Loaded]) -> tuple[Loaded, str]:
+    """The latest model of each role stays in memory, and roles share a model that they have in common."""
+    title = f"the {role}, {name.rpartition('/')[2]}"
+    folder = fetch_model(name, lambda done, total: report(f"Downloading {title}", done // MB, total // MB, "MB"))
+    identity = (folder, _revision(folder))
+    found = next((model for known, model in _loaded.values() if known == identity), None)
+    _loaded.pop(role, None)  # Free the old model first: two may not fit.
+    if found is None:
+        report(f"Loading {title}", 0, 0, "")
+        found = load(folder)
+    _loaded[role] = (identity, found)
+    return cast(Loaded, found), identity[1]
+
+
+def _revision(folder: Path) -> str:
+    """The commit of a downloaded model, or a fingerprint of the files in a folder."""
+    if folder.parent.name == "snapshots":
+        return folder.name
+    files = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in folder.iterdir() if file.is_file()]
+    return f"folder-{hashlib.sha256(repr(sorted(files)).encode()).hexdigest()[:12]}"

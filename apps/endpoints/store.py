@@ -1,0 +1,63 @@
+"""Generations that have been paid for, so that none is paid for twice."""
+
+import hashlib
+import json
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+
+from apps.endpoints.models import StoredGeneration
+from apps.llm.generation import Ask, Generation
+
+BATCH = 500
+
+
+@dataclass(eq=False)
+class Order:
+    """An ask while it is being filled. Orders of a lower `rank` go first."""
+
+    ask: Ask
+    keys: dict[int, str]
+    rank: int
+    on_filled: Callable[[], None]
+    made: dict[int, Generation] = field(default_factory=dict)
+
+    @property
+    def missing(self) -> tuple[int, ...]:
+        return tuple(number for number in self.ask.numbers if number not in self.made)
+
+
+@dataclass(frozen=True)
+class Store:
+    project: int
+
+    def keys(self, endpoint: int, revision: str, ask: Ask) -> dict[int, str]:
+        """Of all that changes a sample, and of nothing else: not time-outs, nor which samples share a call."""
+        facts = [
+            self.project,
+            endpoint,
+            revision,
+            ask.chat,
+            ask.max_tokens,
+            float(ask.temperature),
+            ask.seed,
+            ask.wants,
+        ]
+        stem = hashlib.sha256(json.dumps(facts).encode()).digest()
+        return {number: hashlib.sha256(stem + bytes([number])).hexdigest()[:32] for number in ask.numbers}
+
+    def find(self, keys: Collection[str]) -> dict[str, Generation]:
+        found = StoredGeneration.objects.in_bulk(keys)
+        return {key: Generation(**row.generation) for key, row in found.items()}
+
+    def add(self, made: Iterable[tuple[str, Generation]]) -> None:
+        """A failure is not kept, so asking again tries again."""
+        rows = [
+            StoredGeneration(
+                key=key,
+                project_id=self.project,
+                generation={name: value for name, value in vars(each).items() if value},
+            )
+            for key, each in made
+            if not each.error
+        ]
+        StoredGeneration.objects.bulk_create(rows, BATCH, ignore_conflicts=True)
