@@ -1,47 +1,16 @@
-"""`hedgelab grade` against a person's marks. It takes about a minute."""
+"""The grader, calls to servers, early stopping, and a whole local run against plain transformers.
 
-import csv
-import json
-import subprocess
-import zlib
-from pathlib import Path
-from statistics import fmean
-from tempfile import TemporaryDirectory
+It takes about half an hour on two cores.
+"""
 
-from benchmarks.harness import HEDGELAB, environment
-from benchmarks.report import Result, note, reference_file, report, result
-
-
-def is_held_out(question: str) -> bool:
-    """The grader's rules may be developed on the other half. Nobody should read this half's disagreements."""
-    return zlib.crc32(question.encode()) % 2 == 1
-
-
-def compare(path: Path) -> dict[str, tuple[float, float]]:
-    """Agreement and false accepts, on all rows and on each half. An ungraded row counts as a disagreement."""
-    with TemporaryDirectory() as home:
-        printed = subprocess.check_output([HEDGELAB, "grade", path, "--json"], env=environment(Path(home), {}))
-    with path.open(encoding="utf-8") as file:
-        rows = list(zip(csv.DictReader(file), json.loads(printed), strict=True))
-    found = {}
-    for part, halves in {"all": (True, False), "development": (False,), "held out": (True,)}.items():
-        own = [(row, ours["correct"]) for row, ours in rows if is_held_out(row["question"]) in halves]
-        marks = [(correct, row["human_correct"] == "1") for row, correct in own]
-        found[part] = fmean(ours == person for ours, person in marks), marks.count((True, False)) / len(marks)
-        published = fmean(row["published_grader"] == row["human_correct"] for row, _ in own)
-        agreed, accepted = found[part]
-        note(f"{part}, {len(own)} rows: {agreed:.1%} (published {published:.1%}), {accepted:.1%} false accepts")
-    return found
+from benchmarks.report import Result, report
+from benchmarks.runs_grader import grader_targets
+from benchmarks.runs_local import local_targets
+from benchmarks.runs_remote import remote_targets
 
 
 def measure() -> list[Result]:
-    found = compare(path) if (path := reference_file("grading/graded_answers.csv")) else {}
-    whole, held_out = (found.get(part, (None, None)) for part in ("all", "held out"))
-    return [
-        result("Agreement with the person", whole[0], 0.92, at_least=True),
-        result("Agreement on the held-out half", held_out[0], 0.92, at_least=True),
-        result("False accepts, as a share of rows", whole[1], 0.03, at_least=False),
-    ]
+    return [*grader_targets(), *remote_targets(), *local_targets()]
 
 
 if __name__ == "__main__":

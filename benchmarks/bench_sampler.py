@@ -18,7 +18,7 @@ from transformers import AutoModelForCausalLM
 from apps.llm.drawing import Sampling
 from apps.llm.hub import fetch_model
 from apps.llm.local import LocalModel, plain_logprobs
-from apps.llm.prompts import SHORT_ANSWER, build_chat
+from apps.llm.prompts import build_chat
 from apps.llm.tree import TokenTree
 from benchmarks.harness import HEDGELAB, MemoryWatch, Site, environment
 from benchmarks.report import Result, note, reference_file, report, result
@@ -26,8 +26,8 @@ from benchmarks.report import Result, note, reference_file, report, result
 MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
 BUNDLED = Path(__file__).parent.parent / "apps/questions/data/general_knowledge.csv"
-SAMPLING = Sampling(count=21)
-QUESTIONS = 10
+QUESTIONS, SAMPLES = 10, 21
+SAMPLING = Sampling({key: [(key, number) for number in range(SAMPLES)] for key in range(QUESTIONS)})
 
 
 def spread_questions(path: Path, column: str) -> list[str]:
@@ -51,7 +51,7 @@ def race(
         peer.generate(
             torch.tensor([tokens]),
             attention_mask=torch.ones(1, len(tokens), dtype=torch.long),
-            num_return_sequences=SAMPLING.count,
+            num_return_sequences=SAMPLES,
             max_new_tokens=SAMPLING.max_tokens,
             do_sample=True,
             temperature=SAMPLING.temperature,
@@ -66,7 +66,7 @@ def race(
         for key, answers in draws.items()
         for draw in answers[::7]
     )
-    length = sum(len(draw.tokens) for answers in draws.values() for draw in answers) / len(draws) / SAMPLING.count
+    length = sum(len(draw.tokens) for answers in draws.values() for draw in answers) / len(draws) / SAMPLES
     note(
         f"{title}: prompt {sum(map(len, prompts.values())) / len(prompts):.0f} tokens, answer {length:.1f}; "
         f"generate {plain / len(prompts):.2f} s a question, tree {tree / len(prompts):.2f} s, {plain / tree:.1f}x; "

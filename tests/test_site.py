@@ -36,7 +36,7 @@ def addresses(study, project=None):
         study.project, f"model,question,correct,confidence\n{MARKUP},{MARKUP},1,.5\nb,q{study.pk},0,.2"
     )
     endpoint = ensure_server(project=study.project, base_url="http://127.0.0.1:9/v1", model=MARKUP)
-    prompt, _ = study.project.prompts.get_or_create(name=MARKUP, text=MARKUP)
+    prompt, _ = study.project.prompts.get_or_create(slug="blank", defaults={"name": MARKUP, "text": MARKUP})
     study.project.runs.filter(pk=study.run_id).update(sweep=(sweep := uuid.uuid4()))
     values = {
         "endpoint_id": endpoint.pk,

@@ -96,19 +96,19 @@ class RemoteBackend:
             part = numbers[start : start + choices]
 
             def on_end(outcome: Reply | Fault, part: tuple[int, ...] = part) -> None:
-                self.desk.chores.put(partial(self._settle, order, part, outcome))
+                self.desk.chores.put(partial(self._settle, order, part, outcome, time.monotonic()))
 
             keys = [order.keys[number] for number in part]
             self.line.send(Call(order.rank, replace(order.ask, numbers=part), self.support, on_end, keys))
 
-    def _settle(self, order: Order, numbers: tuple[int, ...], outcome: Reply | Fault) -> None:
+    def _settle(self, order: Order, numbers: tuple[int, ...], outcome: Reply | Fault, ended: float) -> None:
         if isinstance(outcome, Reply):
             order.made.update(zip(numbers, outcome.generations, strict=False))
             self._call(order, numbers[len(outcome.generations) :], 1)
         elif len(numbers) > 1 and outcome.remedy is Remedy.GIVE_UP and " n " in outcome.message.replace("'", " "):
             self._call(order, numbers, 1)  # The server now has fewer slots than when it was tested.
         else:
-            if outcome.remedy is Remedy.RETRY and time.monotonic() - self.line.last_success > 1:
+            if outcome.remedy is Remedy.RETRY and self.line.last_success < ended:
                 # If this fails too, the server is at fault and not the question, and the job stops.
                 greet(partial(self._send, attempts=FEATURE_ATTEMPTS), self.endpoint.provider, self.support)
             order.made |= dict.fromkeys(numbers, Generation(error=outcome.message))

@@ -70,12 +70,14 @@ class Engine:
     ) -> Iterator[Result]:
         """Yield results as they finish, with at most `window` steps open, so that memory stays flat."""
         waiting, open_tasks = (Task(steps, rank) for rank, steps in enumerate(work)), 0
+        is_local = any(endpoint.is_local for endpoint in self.endpoints.values())
         while True:
-            started = list(islice(waiting, min(window - open_tasks, self._intake or window)))
+            started = list(islice(waiting, window - open_tasks))
             self._runnable.extend(started)
             if not (open_tasks := open_tasks + len(started)):
                 return
-            for _ in self._progress(may_wait=not started):
+            # A local model needs whole batches. A server needs each free place refilled at once, or it runs dry.
+            for _ in self._progress(may_wait=not started, takes_all=is_local):
                 while self._runnable:
                     self.desk.checkpoint()
                     try:
@@ -85,27 +87,21 @@ class Engine:
                         yield finished.value
                 on_tick()
 
-    @property
-    def _intake(self) -> int:
-        """A server gets its work a little at a time, which is soon under way. A local model needs whole batches."""
-        return 0 if any(endpoint.is_local for endpoint in self.endpoints.values()) else 4
-
-    def _progress(self, may_wait: bool) -> Iterator[None]:
+    def _progress(self, may_wait: bool, takes_all: bool) -> Iterator[None]:
         """Pause wherever some task may have become runnable."""
-        may_wait &= not self._runnable
         yield
         for backend in list(self._backends.values()):
             for _ in backend.work():
                 may_wait = False
                 yield
         self.desk.checkpoint()
+        chores = []
         with suppress(Empty):
-            chore = self.desk.chores.get(may_wait, TICK_SECONDS)
-            for _ in range(self.desk.chores.qsize()):
-                chore()
-                yield
-                chore = self.desk.chores.get_nowait()
+            chores.append(self.desk.chores.get(may_wait, TICK_SECONDS))
+        chores += [self.desk.chores.get() for _ in range(self.desk.chores.qsize() * takes_all)]
+        for chore in chores:
             chore()
+            yield
         yield
 
     def _advance(self, task: Task) -> None:

@@ -153,7 +153,7 @@ class Line:
                 ended.append((call, outcome))
         room = 0 if self._is_closing else min(len(self._ready), int(self._window) - self._flying)
         starting = [heappop(self._ready) for _ in range(room)]
-        with transaction.atomic():
+        with self.store.writing, transaction.atomic():
             self.store.add(made)
             admitted = self.limits.admit([self._size(call) for call in starting], self._flying, refund, wait)
         for call in starting[:admitted]:

@@ -1,5 +1,6 @@
 """Local models, kept in memory from job to job. This module loads torch, so a web process never imports it."""
 
+import gc
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +14,9 @@ with local_extra():
     from apps.llm.hub import fetch_model
     from apps.llm.local import LocalModel
     from apps.llm.nli import EntailmentModel
+
+# These libraries' objects last for good. Searching them for garbage would halt every thread for a third of a second.
+gc.freeze()
 
 Loaded = TypeVar("Loaded")
 Report = Callable[[str, int, int, str], None]

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from threading import Lock
 
 from apps.endpoints.models import StoredGeneration
 from apps.llm.generation import Ask, Generation
@@ -28,7 +29,10 @@ class Order:
 
 @dataclass(frozen=True)
 class Store:
+    """A job's threads take turns at `writing`. SQLite's own lock is polled, so a busy thread would starve another."""
+
     project: int
+    writing: Lock = field(default_factory=Lock)
 
     def keys(self, endpoint: int, revision: str, ask: Ask) -> dict[int, str]:
         """Of all that changes a sample, and of nothing else: not time-outs, nor which samples share a call."""

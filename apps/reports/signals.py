@@ -1,5 +1,7 @@
 """What only a run's report has: its signals side by side, its declining, and how often its answers flip."""
 
+from typing import Any
+
 from django.db.models import Count, Q
 
 from apps.metrics.bootstrap import RESAMPLES
@@ -25,7 +27,8 @@ EXPLANATIONS = {
 
 def signals_section(work: Work, source: RunSource) -> Section:
     names = [name for name in source.designs if name != "hedged_stated"]
-    rows, points, usable = [], [], []
+    rows, usable = [], []
+    points: list[Any] = []
     for name in names:
         (scores,) = scores_of(work, [source], Options(signal=name), COMPARED, RESAMPLES)
         if scores["auroc2"].n or name not in source.reasons:
@@ -59,7 +62,7 @@ def signals_section(work: Work, source: RunSource) -> Section:
 
 def _shares(source: RunSource, rows: dict[str, tuple[Q, Q]]) -> dict[str, Estimate]:
     """For each label, the share of the answers in the second filter that are also in the first."""
-    counts = {}
+    counts: dict[str, Count] = {}
     for place, (hits, among) in enumerate(rows.values()):
         counts |= {f"hits{place}": Count("pk", filter=hits & among), f"n{place}": Count("pk", filter=among)}
     found = source.run.answers.aggregate(**counts)

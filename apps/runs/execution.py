@@ -41,6 +41,9 @@ def execute_run(lease: Lease) -> None:
         may_generate=lambda ask: not (run.parent_id and ask.seed),
     )
     with engine:
+        if run.endpoint.is_local and not is_begun:
+            engine.connect("model")
+        # Before any server is called, so that nothing is paid for which could not be judged.
         entailment = _entailment(run, lease, is_begun)
         for role in run.endpoints.keys() - engine.supports.keys():
             engine.connect(role)
@@ -82,7 +85,7 @@ def _answer(run: Run, lease: Lease, engine: Engine, entailment: Entailment) -> N
     work = (score_question(run, question, engine.supports["model"], entailment) for question in _unanswered(run))
     varied = run.varies
     for scored in engine.run(work, SHORT_WINDOW if has_turns and is_local else WINDOW, report):
-        with lease.saving():
+        with engine.desk.store.writing, lease.saving():
             _save(scored, may_have_earlier=not is_first_pass or bool(run.parent_id))
             if run.varies != varied:
                 run.save(update_fields=["varies"])

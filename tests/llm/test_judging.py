@@ -88,7 +88,6 @@ def test_the_model_sees_each_distinct_open_pair_once():
         (NUMBER, ["1"], "It is one of the lightest, 3", False),
         (NUMBER, ["72"], "Seventy-two", True),
         (NUMBER, ["2"], "Seventy-two", False),
-        (CAPITAL, [], "Bishkek", None),
         (CAPITAL, ["Bishkek"], "The capital is Bishkek. It was not always called that, and is never warm.", True),
         (CAPITAL, ["Bishkek"], "It is not Bishkek. Bishkek is a village, and the capital is Osh.", False),
         (CAPITAL, ["Bishkek", "Frunze"], "Bishkek or Frunze", True),

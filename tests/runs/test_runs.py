@@ -43,6 +43,11 @@ def test_no_answer_means_no_confidence_and_a_reason(researcher, project, row, te
     assert reason in researcher.get(reverse("run-results", args=[project.pk, answer.run_id])).text
 
 
+def test_without_an_accepted_answer_there_is_no_grade(project):
+    answer = scored(project, ("Name a fruit.", ""), ["Fig", "Fig"])
+    assert (answer.correct, answer.knowledge, answer.intrinsic) == (None, None, 1)
+
+
 def test_answering_the_unanswerable_is_wrong(project):
     assert scored(project, ("Who wins in 3000?", "", "no"), ["Peru", "Peru"]).correct is False
 

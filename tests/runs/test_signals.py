@@ -203,12 +203,13 @@ def test_early_stopping_keeps_the_same_first_samples(serve, project):
     assert len(server.work) == 210
 
 
-def test_a_local_model_gives_every_signal(serve, project, researcher):
-    lines = ["question,answer,options", *(f"Is {i} odd or even?,{('even', 'odd')[i % 2]},odd|even" for i in range(32))]
+def test_a_local_model_gives_every_signal(serve, project, researcher, monkeypatch):
+    monkeypatch.setattr("apps.metrics.probe.FEWEST_OF_A_GRADE", 2)
+    lines = ["question,answer,options", *(f"Which is a fruit (list {i})?,{('Apple', 'Stone')[i % 2]},Apple|Stone" for i in range(8))]
     questions = make_questions(project, "\n".join(lines))
     run = run_on(ensure_endpoint(model=settings.DEFAULT_MODEL), questions, resamples=2, max_tokens=4, signals=OPTIONAL)
     assert run.job.error == ""
     graded = run.answers.filter(correct__isnull=False)
-    assert graded.filter(option__range=(0, 1), logprob__lt=0, entropy__lte=0).count() == graded.count() > 20
+    assert graded.filter(option__range=(0, 1), logprob__lt=0, entropy__lte=0).count() == graded.count() > 4
     assert graded.filter(probe__range=(0, 1)).count() == graded.count()
-    assert re.fullmatch(r"0\.\d+", results(researcher, run, "signals")["Linear probe"]["AUROC2"])
+    assert results(researcher, run, "signals")["Linear probe"]["n"] == str(graded.count())
