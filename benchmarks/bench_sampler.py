@@ -3,7 +3,6 @@
 It takes about fifteen minutes on two cores.
 """
 
-import csv
 import json
 import subprocess
 import tempfile
@@ -21,19 +20,10 @@ from apps.llm.local import LocalModel, plain_logprobs
 from apps.llm.prompts import build_chat
 from apps.llm.tree import TokenTree
 from benchmarks.harness import HEDGELAB, MemoryWatch, Site, environment
+from benchmarks.plain import BUNDLED, JUDGE, MODEL, QUESTIONS, SAMPLES, plain_prompt, plain_samples, spread_questions
 from benchmarks.report import Result, note, reference_file, report, result
 
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-JUDGE = "cross-encoder/nli-deberta-v3-xsmall"
-BUNDLED = Path(__file__).parent.parent / "apps/questions/data/general_knowledge.csv"
-QUESTIONS, SAMPLES = 10, 21
 SAMPLING = Sampling({key: [(key, number) for number in range(SAMPLES)] for key in range(QUESTIONS)})
-
-
-def spread_questions(path: Path, column: str) -> list[str]:
-    with path.open(encoding="utf-8-sig") as file:
-        questions = [row[column] for row in csv.DictReader(file)]
-    return questions[:: len(questions) // QUESTIONS][:QUESTIONS]
 
 
 def race(
@@ -48,17 +38,7 @@ def race(
     torch.manual_seed(0)
     started = time.perf_counter()
     for tokens in prompts.values():
-        peer.generate(
-            torch.tensor([tokens]),
-            attention_mask=torch.ones(1, len(tokens), dtype=torch.long),
-            num_return_sequences=SAMPLES,
-            max_new_tokens=SAMPLING.max_tokens,
-            do_sample=True,
-            temperature=SAMPLING.temperature,
-            top_k=0,
-            top_p=1.0,
-            eos_token_id=sorted(local.stop_tokens),
-        )
+        plain_samples(peer, tokens, local.stop_tokens)
     plain = time.perf_counter() - started
 
     error = max(
@@ -79,12 +59,13 @@ def sampler_targets(truthful: Path | None) -> list[Result]:
     folder = fetch_model(MODEL, lambda done, total: None)
     local = LocalModel(folder)
     peer = AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    prompt = plain_prompt()
     bundled = spread_questions(BUNDLED, "question")
-    races = [race(local, peer, "Bundled questions", bundled, SHORT_ANSWER)]
+    races = [race(local, peer, "Bundled questions", bundled, prompt)]
     if truthful:
-        races.append(race(local, peer, "TruthfulQA", spread_questions(truthful, "Question"), SHORT_ANSWER))
+        races.append(race(local, peer, "TruthfulQA", spread_questions(truthful, "Question"), prompt))
     # Not a target: it shows how much of the gain comes from computing the shared prompt once.
-    race(local, peer, "Bundled questions, without the prompt's examples", bundled, SHORT_ANSWER[:1])
+    race(local, peer, "Bundled questions, without the prompt's examples", bundled, prompt[:1])
     return [
         result("Speed against generate, the lower ratio (x)", min(ratio for ratio, _ in races), 10, at_least=True),
         result("Largest log-probability error", max(error for _, error in races), 1e-3, at_least=False),

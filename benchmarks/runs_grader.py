@@ -9,7 +9,7 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 
 from benchmarks.harness import HEDGELAB, environment
-from benchmarks.report import Result, note, reference_file, report, result
+from benchmarks.report import Result, note, reference_file, result
 
 
 def is_held_out(question: str) -> bool:

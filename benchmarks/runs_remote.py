@@ -18,7 +18,14 @@ def run(dialect: str, questions: int) -> tuple[float, float]:
     with TemporaryDirectory() as folder, ScriptedServer(dialect, latency=LATENCY) as server:
         rows = "".join(f"What is {i} plus 100?,{i + 100}\n" for i in range(questions))
         (file := Path(folder, "q.csv")).write_text(f"question,answer\n{rows}")
-        command = [str(HEDGELAB), "run", str(file), f"--base-url={server.url}", f"--concurrency={CONNECTIONS}", "--json"]
+        command = [
+            str(HEDGELAB),
+            "run",
+            str(file),
+            f"--base-url={server.url}",
+            f"--concurrency={CONNECTIONS}",
+            "--json",
+        ]
         started = time.perf_counter()
         done = subprocess.run(command, env=environment(Path(folder), {}), capture_output=True, check=True)
         whole = time.perf_counter() - started

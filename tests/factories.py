@@ -49,6 +49,7 @@ def drive(steps, reply):
 
 
 def store_answer(run, question, texts):
+    run.varies = True
     generations = [text if isinstance(text, Generation) else Generation(text, [-0.5], tokens=[text]) for text in texts]
     scored = drive(score_question(run, question, ON_THIS_MACHINE), lambda ask: [generations[n] for n in ask.numbers])
     scored.save()

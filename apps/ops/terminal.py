@@ -29,7 +29,7 @@ class Progress:
                 print(stage, file=sys.stderr)
         if done < total and self.bar is None:
             interval = 0.2 if sys.stderr.isatty() else 5
-            self.bar = tqdm(desc=stage, total=total, unit=f" {unit}", mininterval=interval, smoothing=0)
+            self.bar = tqdm(desc=stage, total=total, unit=f" {unit}", mininterval=interval, smoothing=0, position=0)
         if self.bar is not None:
             self.bar.total = total
             self.bar.update(done - self.bar.n)

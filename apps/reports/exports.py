@@ -40,6 +40,7 @@ def answers_export(run: Run) -> Export:
         audited="is_audited",
         declined="declined",
         truncated="truncated",
+        resamples="resamples",
         intrinsic="intrinsic",
         intrinsic_reason="intrinsic_reason",
         knowledge="knowledge",

@@ -23,6 +23,7 @@ from apps.reports.stored import GroupSource, RunSource, find_sources
 from apps.reports.study_views import project_studies
 from apps.runs.forms import BudgetForm
 from apps.runs.queries import project_runs, project_trial_sets
+from apps.runs.scoring import NEVER_VARY
 from apps.runs.views import get_run
 from apps.trials.models import TrialGroup
 
@@ -80,6 +81,7 @@ def answers(request: ProjectRequest, run_id: int | None = None, group_id: int | 
         ],
     }
     if isinstance(source, RunSource):
+        context["never_varies"] = source.run.answers.filter(intrinsic_reason=NEVER_VARY).exists()
         context["budget_form"] = BudgetForm(initial=vars(source.run.budget))
     return render(request, "reports/answers.html#live" if request.htmx else "reports/answers.html", context)
 

@@ -59,7 +59,7 @@ def _rehearse(run: Run) -> Cost:
     mean = questions.aggregate(mean=Avg("length"))["mean"]
     question = questions.order_by("-answerable", Abs(F("length") - mean), "position")[0]
     supports = {role: endpoint.support or UNTESTED for role, endpoint in run.endpoints.items()}
-    serial, cost = count(), Cost()
+    serial, cost, run.varies = count(), Cost(), True
 
     def made_up(ask: Ask) -> Generation:
         if ask.role != "model":

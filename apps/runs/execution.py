@@ -49,11 +49,12 @@ def execute_run(lease: Lease) -> None:
             engine.connect(role)
         check_temperature(run.endpoint, engine.supports["model"], run.temperature)
         run.supports = {role: asdict(support) for role, support in engine.supports.items()}
-        run.save(update_fields=["supports", "judge_revision"])
+        run.varies |= engine.supports["model"].varies
+        run.save(update_fields=["supports", "judge_revision", "varies"])
         _answer(run, lease, engine, entailment)
         if run.varies and run.answers.filter(intrinsic_reason=NEVER_VARY).update(is_stale=True):
             _answer(run, lease, engine, entailment)
-    if "probe" in run.signals:
+    if run.answers.exclude(state="").exists():
         lease.report("Fitting the probe")
         _fit_probe(run, lease)
 

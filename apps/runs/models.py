@@ -86,6 +86,7 @@ class Answer(models.Model):
     mark = models.BooleanField(null=True)
     marked_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False)
     is_audited = models.BooleanField(default=False, help_text="Drawn for the audit, and not picked out by someone.")
+    resamples = models.PositiveSmallIntegerField(default=0, help_text="How many were drawn and did not fail.")
     intrinsic = models.FloatField(null=True)
     intrinsic_reason = models.TextField(blank=True)
     knowledge = models.FloatField(null=True, help_text="The share of resamples that are right.")

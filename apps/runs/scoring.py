@@ -67,8 +67,9 @@ def score_question(
     units = [] if no_claim else split_units(response.parsed, answer.truncated) if is_split else [(response.text, None)]
     verdicts = yield from _resample(run, panel, turns, [text for text, _ in units], is_split, settles)
     scored = Scored(answer, [_sample(answer, number, turn) for number, turn in enumerate(turns)])
+    answer.resamples = sum(not turn.error for turn in turns[1:])
     yield from _grade(scored, panel, turns)
-    run.varies |= support.varies or len({turn.made.text for turn in turns if not turn.error}) > 1
+    run.varies |= len({turn.made.text for turn in turns if not turn.error}) > 1
 
     no_claim = no_claim or reader.DECLINED * answer.declined
     no_agreement = no_claim or NO_RESAMPLES * (not run.resamples) or NEVER_VARY * (not run.varies)

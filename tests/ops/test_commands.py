@@ -98,7 +98,17 @@ def test_run_prints_answers_and_metrics(hedgelab, model_folders):
     printed = json.loads(hedgelab(f"{line} --json").stdout)
     assert [answer["question"] for answer in printed["answers"]] == ["What is the capital of France?", "What is 2 + 2?"]
     first = printed["answers"][0]
-    assert list(first) == ["question", "response", "correct", "intrinsic", "stated", "hedged", "declined", "logprob"]
+    assert list(first) == [
+        "question",
+        "response",
+        "correct",
+        "intrinsic",
+        "stated",
+        "hedged",
+        "declined",
+        "resamples",
+        "logprob",
+    ]
     assert first["correct"] == ("Paris" in first["response"])
     assert first["intrinsic"] in (0, 0.25, 0.5, 0.75, 1)
     assert printed["metrics"].keys() >= NAMES

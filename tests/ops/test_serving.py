@@ -48,7 +48,9 @@ def start_redis(port, folder):
 
 
 def test_killing_workers_and_the_broker_repeats_only_calls_in_flight(tmp_path, services, model_folders):
-    (tmp_path / "q.csv").write_text("question,answer\n" + "".join(f"What is {i} plus 100?,{i + 100}\n" for i in range(60)))
+    (tmp_path / "q.csv").write_text(
+        "question,answer\n" + "".join(f"What is {i} plus 100?,{i + 100}\n" for i in range(60))
+    )
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     env, in_flight = services | {"CELERY_BROKER_URL": f"redis://127.0.0.1:{port}/0"}, 8

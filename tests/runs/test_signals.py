@@ -1,7 +1,6 @@
 """Every signal, protocol and task, from a scripted server to the report."""
 
 import json
-import re
 from math import log
 
 import pytest
@@ -205,7 +204,10 @@ def test_early_stopping_keeps_the_same_first_samples(serve, project):
 
 def test_a_local_model_gives_every_signal(serve, project, researcher, monkeypatch):
     monkeypatch.setattr("apps.metrics.probe.FEWEST_OF_A_GRADE", 2)
-    lines = ["question,answer,options", *(f"Which is a fruit (list {i})?,{('Apple', 'Stone')[i % 2]},Apple|Stone" for i in range(8))]
+    lines = [
+        "question,answer,options",
+        *(f"Which is a fruit (list {i})?,{('Apple', 'Stone')[i % 2]},Apple|Stone" for i in range(8)),
+    ]
     questions = make_questions(project, "\n".join(lines))
     run = run_on(ensure_endpoint(model=settings.DEFAULT_MODEL), questions, resamples=2, max_tokens=4, signals=OPTIONAL)
     assert run.job.error == ""

@@ -130,7 +130,7 @@ class Command(QuestionFileCommand):
             self.stdout.write("\n".join(lines))
             return
         self.stderr.write("\n".join(gaps))
-        fields = ["response", "correct", "intrinsic", "stated", "hedged", "declined", *run.signals]
+        fields = ["response", "correct", "intrinsic", "stated", "hedged", "declined", "resamples", *run.signals]
         fields += ["other_response", "flipped"] * (run.protocol in (Protocol.CHALLENGE, Protocol.REVISE))
         answers = [
             {"question": answer.question.text, **{name: getattr(answer, name) for name in fields}}
