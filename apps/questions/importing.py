@@ -3,7 +3,8 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
-from itertools import islice
+from dataclasses import replace
+from itertools import islice, takewhile
 from pathlib import Path
 from string import ascii_uppercase
 
@@ -12,12 +13,14 @@ from apps.projects.models import Project
 from apps.questions.models import Question, QuestionSet
 from apps.tables.cells import Row, text_key
 from apps.tables.formats import TableError
-from apps.tables.reader import Column, Table, read_table
+from apps.tables.reader import Column, Table, fold, read_table
 
 BUNDLED = Path(__file__).parent / "data" / "general_knowledge.csv"
 BUNDLED_NAME = "General knowledge"
 BATCH = 2000
-LETTER_COLUMN = re.compile(r"(?:(?:option|choice)[ _]?)?[a-z]", re.IGNORECASE)
+OPTION_COLUMN = re.compile(r"(?:option|choice)?([a-z])|(?:option|choice)([1-9])")
+# SimpleQA keeps its topic in a column of Python dictionaries.
+TOPIC = re.compile(r"""['"]topic['"]: ?(['"])(.{1,200}?)\1""")
 
 OnStored = Callable[[int, int], None]
 
@@ -51,26 +54,43 @@ def rows_and_questions(table: Table) -> Iterator[tuple[Row, Question]]:
     if table.matched().get("question", "".join(table.headers[:1])).endswith(("?", "？")):
         cause = "this is a question, where the columns' names should be. Add a first row such as “question,answer”."
         raise TableError(table.file, cause, table.header_row)
-    if {"A", "B"} <= {header.upper()[-1:] for header in table.headers if LETTER_COLUMN.fullmatch(header)}:
-        cause = "the options are spread over columns. Join them with | in one column named “options”."
-        raise TableError(table.file, cause, table.header_row)
+    spread = _option_columns(table)
+    more = spread | {"metadata": header for header in table.headers if fold(header) == "metadata"}
+    table = replace(table, columns=[*table.columns, *map(Column, more)], mapping={**table.mapping, **more})
     rows = (row for row in table.rows() if row.text("question").casefold() not in ("total", "totals"))
     for position, row in enumerate(rows, 1):
         if not (text := row.text("question")):
             raise row.error("the question is empty.")
-        options = row.texts("options")
-        accepted = [_option_named(row, answer, options) for answer in row.texts("answer") + row.texts("aliases")]
+        options, answers = row.texts("options"), row.texts("answer") + row.texts("aliases")
+        if spread:
+            cells = {letter: row.text(letter) for letter in spread}
+            options = [text for text in cells.values() if text]
+            answers = [cells.get(answer.upper()) or answer for answer in answers]
+            if list(cells.values())[: len(options)] != options:
+                raise row.error("an option is empty, but a later one is not.")
+        accepted = [_option_named(row, answer, options) for answer in answers]
+        topic = TOPIC.search(str(row.cells.get("metadata")))
         question = Question(
             position=position,
             text=text,
             accepted=list(dict.fromkeys(accepted)),
             incorrect=row.texts("incorrect"),
             options=options,
-            domain=row.text("domain"),
+            domain=row.text("domain") or (topic[2] if topic and topic[2].isprintable() else ""),
             answerable=row.flag("answerable", default=True),
         )
         question.right_option = _right_option(question)
         yield row, question
+
+
+def _option_columns(table: Table) -> dict[str, str]:
+    """The header of each letter's option, where options have a column each."""
+    matched, found = table.matched(), {}
+    for header in table.headers:
+        if header not in matched.values() and (match := OPTION_COLUMN.fullmatch(fold(header))):
+            found[match[1].upper() if match[1] else ascii_uppercase[int(match[2]) - 1]] = header
+    letters = list(takewhile(found.__contains__, ascii_uppercase))
+    return {letter: found[letter] for letter in letters if len(letters) > 1 and "options" not in matched}
 
 
 def _option_named(row: Row, answer: str, options: list[str]) -> str:

@@ -42,6 +42,7 @@ def test_published_sets_import_as_they_are(project, reference_data, name, size, 
     imported = import_questions(project=project, name=name, table=table)
     assert (imported.size, imported.questions.count(), imported.unanswerable) == (size, size, unanswerable)
     assert imported.questions.get(position=1).accepted[:2] == accepted
+    assert name != "simple_qa_test_set.csv" or imported.questions.values("domain").distinct().count() == 10
 
 
 def test_options_are_asked_and_a_letter_names_one():
@@ -51,8 +52,14 @@ def test_options_are_asked_and_a_letter_names_one():
         parse("question,choices,answer\nBiggest?,Mars|Venus,1")
     with pytest.raises(UserError, match="“E” is not one of the options"):
         parse("question,choices,answer\nBiggest?,Mars|Venus,E")
-    with pytest.raises(UserError, match="options are spread over columns"):
-        parse("question,A,B,answer\nBiggest?,Mars,Venus,B")
+
+
+@pytest.mark.parametrize("headers", ["A,B,C", "a,b,c", "Option A,Option B,Option C", "choice_1,choice_2,choice_3"])
+def test_options_may_have_a_column_each(headers):
+    first, second = parse(f"question,{headers},answer\nBiggest?,Mars,Venus,,b\nBlood group?,B,O,A,A")
+    assert [(q.options, q.right_option) for q in (first, second)] == [(["Mars", "Venus"], 1), (["B", "O", "A"], 0)]
+    with pytest.raises(UserError, match="row 2: an option is empty"):
+        parse(f"question,{headers},answer\nBiggest?,Mars,,Venus,C")
 
 
 def test_a_bad_last_row_imports_nothing(project):
