@@ -55,7 +55,7 @@ def rows_and_questions(table: Table) -> Iterator[tuple[Row, Question]]:
         cause = "this is a question, where the columns' names should be. Add a first row such as “question,answer”."
         raise TableError(table.file, cause, table.header_row)
     spread = _option_columns(table)
-    more = spread | {"metadata": header for header in table.headers if fold(header) == "metadata"}
+    more = spread | ({"metadata": "metadata"} if table.headers.count("metadata") == 1 else {})
     table = replace(table, columns=[*table.columns, *map(Column, more)], mapping={**table.mapping, **more})
     rows = (row for row in table.rows() if row.text("question").casefold() not in ("total", "totals"))
     for position, row in enumerate(rows, 1):
