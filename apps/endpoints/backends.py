@@ -1,19 +1,20 @@
 """Filling orders, on this machine or from a server."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
+from itertools import groupby
 from queue import Empty, SimpleQueue
 
-from apps.endpoints.line import ATTEMPTS, Call, Line
+from apps.endpoints.line import ALREADY_STORED, ATTEMPTS, Call, Line
 from apps.endpoints.models import Endpoint
 from apps.endpoints.store import Order, Store
 from apps.llm.connection import find_support, greet
 from apps.llm.faults import Fault, Remedy
-from apps.llm.generation import Ask, Generation
+from apps.llm.generation import CUT_OFF, Ask, Generation
 from apps.llm.providers import ON_THIS_MACHINE, Support
-from apps.llm.remote import Reply
+from apps.llm.remote import ABORTED, Reply
 
 FEATURE_ATTEMPTS = 4
 TICK_SECONDS = 0.2
@@ -74,9 +75,10 @@ class RemoteBackend:
         self.desk.report(self._stage, 0, 0, "")
         greeted = greet(self._send, endpoint.provider, known)
         if tests_again or known is None or known.revision != greeted.revision:
-            known = find_support(partial(self._send, attempts=FEATURE_ATTEMPTS), endpoint.provider, greeted)
-            Endpoint.objects.filter(pk=endpoint.pk, base_url=endpoint.base_url).update(found=asdict(known))
-        self.support, self._stage = known, ""
+            self._keep(find_support(partial(self._send, attempts=FEATURE_ATTEMPTS), endpoint.provider, greeted))
+        else:
+            self.support = known
+        self._stage = ""
 
     @property
     def trouble(self) -> str:
@@ -91,29 +93,48 @@ class RemoteBackend:
     def close(self) -> None:
         self.line.close()
 
-    def _call(self, order: Order, numbers: tuple[int, ...], choices: int) -> None:
-        for start in range(0, len(numbers), choices):
-            part = numbers[start : start + choices]
+    def _call(self, order: Order, numbers: Sequence[int], choices: int) -> None:
+        """Only neighbours share a call, since a server may give choice i the seed plus i."""
+        for _, neighbours in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+            stretch = tuple(number for _, number in neighbours)
+            for part in (stretch[start : start + choices] for start in range(0, len(stretch), choices)):
+                ask, keys = replace(order.ask, numbers=part), [order.keys[number] for number in part]
+                self.line.send(
+                    Call(order.rank, ask, self.support, partial(self._on_end, order, part, self.support), keys)
+                )
 
-            def on_end(outcome: Reply | Fault, part: tuple[int, ...] = part) -> None:
-                self.desk.chores.put(partial(self._settle, order, part, outcome, time.monotonic()))
+    def _on_end(self, order: Order, numbers: tuple[int, ...], support: Support, outcome: Reply | Fault) -> None:
+        self.desk.chores.put(partial(self._settle, order, numbers, support, outcome, time.monotonic()))
 
-            keys = [order.keys[number] for number in part]
-            self.line.send(Call(order.rank, replace(order.ask, numbers=part), self.support, on_end, keys))
-
-    def _settle(self, order: Order, numbers: tuple[int, ...], outcome: Reply | Fault, ended: float) -> None:
+    def _settle(
+        self, order: Order, numbers: tuple[int, ...], support: Support, outcome: Reply | Fault, ended: float
+    ) -> None:
+        choices = self.support.choices
         if isinstance(outcome, Reply):
-            order.made.update(zip(numbers, outcome.generations, strict=False))
-            self._call(order, numbers[len(outcome.generations) :], 1)
+            again = [ABORTED] if support.reasons else [ABORTED, CUT_OFF]
+            order.made |= {
+                n: made for n, made in zip(numbers, outcome.generations, strict=False) if made.error not in again
+            }
+            if not self.support.reasons and any(made.error == CUT_OFF for made in outcome.generations):
+                self._keep(replace(self.support, reasons=True))  # It thinks only when a question is hard.
+            choices = min(choices, len(outcome.generations))
+        elif outcome is ALREADY_STORED:
+            stored = self.desk.store.find([order.keys[number] for number in numbers])
+            order.made |= {number: stored[key] for number, key in order.keys.items() if key in stored}
         elif len(numbers) > 1 and outcome.remedy is Remedy.GIVE_UP and " n " in outcome.message.replace("'", " "):
-            self._call(order, numbers, 1)  # The server now has fewer slots than when it was tested.
+            choices = 1  # The server now has fewer slots than when it was tested.
         else:
-            if outcome.remedy is Remedy.RETRY and self.line.last_success < ended:
+            if outcome.remedy is not Remedy.GIVE_UP and self.line.last_success < ended:
                 # If this fails too, the server is at fault and not the question, and the job stops.
                 greet(partial(self._send, attempts=FEATURE_ATTEMPTS), self.endpoint.provider, self.support)
             order.made |= dict.fromkeys(numbers, Generation(error=outcome.message))
+        self._call(order, [number for number in numbers if number not in order.made], choices)
         if not order.missing:
             order.on_filled()
+
+    def _keep(self, support: Support) -> None:
+        self.support = support
+        Endpoint.objects.filter(pk=self.endpoint.pk, base_url=self.endpoint.base_url).update(found=asdict(support))
 
     def _send(self, ask: Ask, support: Support, attempts: int = ATTEMPTS) -> Reply | Fault:
         """One call, waited for. A server that has never answered gets less patience."""

@@ -57,6 +57,7 @@ class ServerForm(forms.ModelForm):  # type: ignore[type-arg]
         if instance.pk:
             # Runs have been made with these.
             self.fields["model"].disabled = self.fields["extra"].disabled = True
+            self.fields["base_url"].help_text = "Change it only if this same model has moved: its samples are reused."
         if instance.encrypted_key:
             self.fields["key"].help_text = "One is stored. Leave this empty to keep it. A new address clears it."
 

@@ -4,6 +4,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from math import ceil
+from typing import Any
 
 from apps.endpoints.models import Budget, Endpoint, Gate
 
@@ -18,16 +19,23 @@ class Limits:
     def __init__(self, endpoint: Endpoint, budget_id: int | None) -> None:
         self.endpoint, self.budget_id, self.holder = endpoint, budget_id, uuid.uuid4().hex
         self.refusal = ""
+        self._others: dict[str, Any] = {}
         self.gate = Gate.objects.get_or_create(name=f"{endpoint.base_url} {endpoint.model}")[0]
 
-    def admit(self, sizes: Sequence[int], flying: int, refund: int = 0, wait: float = 0) -> int:
-        """How many calls of these largest sizes may start now. Call it in a transaction.
+    def look(self) -> set[str]:
+        """Lock the gate for this transaction, and give the asks that other workers have in flight."""
+        self.gate = Gate.objects.select_for_update().get(pk=self.gate.pk)
+        now = time.time()
+        self._others = {name: held for name, held in self.gate.holders.items() if name != self.holder and held[1] > now}
+        return {ask for held in self._others.values() for ask in held[2]}
+
+    def admit(self, calls: Sequence[tuple[str, int]], asks: Sequence[str], refund: int = 0, wait: float = 0) -> int:
+        """After `look`: how many of these calls, each an ask and its largest size, may join the `asks` in flight.
 
         `refund` is what finished calls did not use of their size, and `wait` a delay that the server asked for.
         """
-        gate = self.gate = Gate.objects.select_for_update().get(pk=self.gate.pk)
-        now = time.time()
-        others = {name: held for name, held in gate.holders.items() if name != self.holder and held[1] > now}
+        gate, others, now = self.gate, self._others, time.time()
+        flying, sizes = len(asks), [size for _, size in calls]
         room = self.endpoint.concurrency - sum(held[0] for held in others.values())
         room = min(room, ceil(self.endpoint.concurrency / (1 + len(others)))) - flying
         gate.opens_at = max(gate.opens_at, now + wait if wait else now - CATCH_UP_SECONDS)
@@ -39,7 +47,8 @@ class Limits:
         count = self._pay(sizes[: max(0, room)], refund)
         gate.opens_at += count * spacing
         # One that is waiting is listed too, so that the others make room for it.
-        gate.holders = others | ({self.holder: [flying + count, now + HOLD_SECONDS]} if flying or sizes else {})
+        held = [flying + count, now + HOLD_SECONDS, list({*asks, *(ask for ask, _ in calls[:count])})]
+        gate.holders = others | ({self.holder: held} if flying or sizes else {})
         gate.save(force_update=True)
         return count
 

@@ -20,7 +20,7 @@ from django.db import connection, transaction
 from apps.endpoints.limits import HOLD_SECONDS, Limits
 from apps.endpoints.models import Endpoint
 from apps.endpoints.registry import server_of
-from apps.endpoints.store import Store
+from apps.endpoints.store import STEM, Store
 from apps.errors import UserError
 from apps.llm import remote
 from apps.llm.faults import Fault, Remedy
@@ -36,12 +36,14 @@ POLL_SECONDS = 0.05
 # A server may fail on one of its own samples, such as broken UTF-8, and would make it again from the same seed.
 SAME_SEED_ATTEMPTS = 3
 
+ALREADY_STORED = Fault(Remedy.GIVE_UP, "Another job has made these samples.")
+
 _serial = count()
 
 
 @dataclass(order=True)
 class Call:
-    """`keys` are where its samples are stored. `on_end` gets the reply, or the last fault."""
+    """`keys` are where its samples are stored. `on_end` gets the reply, the last fault, or ALREADY_STORED."""
 
     rank: int
     ask: Ask = field(compare=False)
@@ -52,6 +54,10 @@ class Call:
     failures: int = field(default=0, compare=False)
     waits: int = field(default=0, compare=False)
     serial: int = field(default_factory=_serial.__next__)
+
+    @property
+    def stem(self) -> str:
+        return self.keys[0][:STEM] if self.keys else ""
 
 
 class Line:
@@ -68,7 +74,7 @@ class Line:
         self._inbox: SimpleQueue[Call | tuple[Call, Future[Reply | Fault]] | None] = SimpleQueue()
         self._ready: list[Call] = []
         self._resting: list[tuple[float, Call]] = []
-        self._flying = 0
+        self._flying: list[str] = []
         self._is_closing = False
         self._error: BaseException | None = None
         # A client for each connection: a shared pool searches all of its connections on every call.
@@ -99,14 +105,15 @@ class Line:
             while not self._is_closing or self._flying:
                 landed = self._receive()
                 can_start = (
-                    self._ready and self._flying < int(self._window) and time.time() >= self.limits.gate.opens_at
+                    self._ready and len(self._flying) < int(self._window) and time.time() >= self.limits.gate.opens_at
                 )
                 is_holding = self._flying and time.time() > turned + HOLD_SECONDS / 4
                 if landed or is_holding or (can_start and not self._is_closing):
                     self._turn(landed)
                     turned = time.time()
             with transaction.atomic():
-                self.limits.admit([], 0)
+                self.limits.look()
+                self.limits.admit([], [])
         except BaseException as error:
             self._error = error
         finally:
@@ -136,11 +143,11 @@ class Line:
 
     def _turn(self, landed: list[tuple[Call, Reply | Fault]]) -> None:
         """Store what has landed and start what may, in one transaction."""
-        self._flying -= len(landed)
         made: list[tuple[str, Generation]] = []
         ended, refund, wait = [], 0, 0.0
         for call, outcome in landed:
             size = self._size(call)
+            self._flying.remove(call.stem)
             if isinstance(outcome, Reply):
                 made += zip(call.keys, outcome.generations, strict=False)
                 refund += size - (size if outcome.tokens is None else outcome.tokens)
@@ -151,13 +158,23 @@ class Line:
                 wait = max(wait, outcome.wait)
             if isinstance(outcome, Reply) or not self._try_again(call, outcome):
                 ended.append((call, outcome))
-        room = 0 if self._is_closing else min(len(self._ready), int(self._window) - self._flying)
-        starting = [heappop(self._ready) for _ in range(room)]
+        room = 0 if self._is_closing else min(len(self._ready), int(self._window) - len(self._flying))
+        starting = []
         with self.store.writing, transaction.atomic():
             self.store.add(made)
-            admitted = self.limits.admit([self._size(call) for call in starting], self._flying, refund, wait)
+            # Another job may want the same samples, as may this one's successor after a pause.
+            taken, due = self.limits.look() - {""}, [heappop(self._ready) for _ in range(room)]
+            stored = self.store.held([key for call in due for key in call.keys])
+            for call in due:
+                if stored.intersection(call.keys):
+                    ended.append((call, ALREADY_STORED))
+                elif call.stem in taken:
+                    heappush(self._resting, (time.time() + FIRST_DELAY, call))
+                else:
+                    starting.append(call)
+            admitted = self.limits.admit([(c.stem, self._size(c)) for c in starting], self._flying, refund, wait)
         for call in starting[:admitted]:
-            self._flying += 1
+            self._flying.append(call.stem)
             self._pool.submit(self._post, call).add_done_callback(lambda done, call=call: self._inbox.put((call, done)))  # type: ignore[misc]
         for call in starting[admitted:]:
             heappush(self._ready, call)
@@ -173,9 +190,9 @@ class Line:
             self._window = max(1, self._window - 1)
         else:
             call.failures += 1
-        if fault.remedy is Remedy.STOP or call.waits >= WAITS:
+        if fault.remedy is Remedy.STOP:
             self._stop(fault.message)
-        elif fault.remedy is Remedy.GIVE_UP or call.failures >= call.attempts:
+        elif fault.remedy in (Remedy.GIVE_UP, Remedy.CHECK) or call.failures >= call.attempts or call.waits >= WAITS:
             return False
         delay = min(LONGEST_DELAY, FIRST_DELAY * 2 ** (call.failures + call.waits - 1)) * random.uniform(0.5, 1)
         heappush(self._resting, (time.time() + (fault.wait or delay), call))
@@ -193,8 +210,11 @@ class Line:
         except Empty:
             client = remote.open_client(self.server)
         try:
-            return remote.call(
+            reply = remote.call(
                 client, self.server, call.support, call.ask, max(0, call.failures - SAME_SEED_ATTEMPTS + 1)
             )
         finally:
             self._clients.put(client)
+        if call.keys and isinstance(reply, Reply) and reply.model not in ("", before := call.support.revision):
+            return Fault(Remedy.STOP, f"The server's model changed from {before} to {reply.model}.", may_cost=True)
+        return reply

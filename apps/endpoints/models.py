@@ -57,7 +57,9 @@ class Gate(models.Model):
 
     name = models.CharField(max_length=1001, primary_key=True)
     opens_at = models.FloatField(default=0, help_text="No call may start before this.")
-    holders = models.JSONField(default=dict, help_text="For each worker, its calls in flight and when that lapses.")
+    holders = models.JSONField(
+        default=dict, help_text="For each worker, its calls in flight, when that lapses, and their asks."
+    )
 
 
 class Budget(models.Model):

@@ -10,6 +10,8 @@ from apps.endpoints.models import StoredGeneration
 from apps.llm.generation import Ask, Generation
 
 BATCH = 500
+# A key is so many digits for its ask, and two for its sample.
+STEM = 30
 
 
 @dataclass(eq=False)
@@ -46,12 +48,15 @@ class Store:
             ask.seed,
             ask.wants,
         ]
-        stem = hashlib.sha256(json.dumps(facts).encode()).digest()
-        return {number: hashlib.sha256(stem + bytes([number])).hexdigest()[:32] for number in ask.numbers}
+        stem = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:STEM]
+        return {number: f"{stem}{number:02x}" for number in ask.numbers}
 
     def find(self, keys: Collection[str]) -> dict[str, Generation]:
         found = StoredGeneration.objects.in_bulk(keys)
         return {key: Generation(**row.generation) for key, row in found.items()}
+
+    def held(self, keys: Collection[str]) -> set[str]:
+        return set(StoredGeneration.objects.filter(pk__in=keys).values_list("pk", flat=True))
 
     def add(self, made: Iterable[tuple[str, Generation]]) -> None:
         """A failure is not kept, so asking again tries again."""

@@ -34,7 +34,9 @@ def greet(send: Send, provider: str, known: Support | None = None) -> Support:
 
 
 def find_support(send: Send, provider: str, greeted: Support) -> Support:
-    """Try everything at once, and if that fails, one thing at a time. A failure of any kind counts as a no."""
+    """Try everything at once, and if that fails, one thing at a time. A server error is a no only if it
+    recurs after a bare call has worked, so that an outage is not taken for a lack.
+    """
     features: list[dict[str, Any]] = [{"temperature": True}]
     counts = () if provider == ANTHROPIC else CHOICES
     if provider != ANTHROPIC:
@@ -43,7 +45,11 @@ def find_support(send: Send, provider: str, greeted: Support) -> Support:
 
     def attempt(support: Support, seed: int = 0) -> Reply | Fault:
         numbers = tuple(range(support.choices))
-        return send(replace(HELLO, max_tokens=24, numbers=numbers, seed=(seed,), wants="alternatives"), support)
+        ask = replace(HELLO, max_tokens=24, numbers=numbers, seed=(seed,), wants="alternatives")
+        if isinstance(reply := send(ask, support), Fault) and reply.remedy is not Remedy.GIVE_UP:
+            greet(send, provider, greeted)
+            return send(ask, support)
+        return reply
 
     everything: dict[str, Any] = {name: True for feature in features for name in feature}
     support = replace(greeted, **everything, choices=max(counts, default=1))

@@ -15,12 +15,14 @@ LONGEST_WAIT = 900
 # OpenAI and Anthropic answer 429 or 400 when the money is gone, and Gemini names a quota for the day.
 SPENT = re.compile(r"insufficient_quota|credit.balance|spend.limit|usage.limit|billing_(?:hard|not)|PerDay")
 BAD_KEY = re.compile(r"API_KEY_INVALID|API key (?:not valid|expired)|valid API key")
+MASKED_KEY = re.compile(r"\bsk-[\w*.-]+|[\w-]{0,40}\*{3,}[\w-]*")
 
 
 class Remedy(Enum):
     RETRY = auto()
     WAIT = auto()
     GIVE_UP = auto()
+    CHECK = auto()  # Give up on the call if a bare one works, and otherwise stop.
     STOP = auto()
 
 
@@ -46,22 +48,22 @@ def fault_of(status: int, headers: Mapping[str, str], body: Any, key: str) -> Fa
         code = error.get("code") if isinstance(error, dict) else None
         status = code if isinstance(code, int) and code >= 400 else 502
     words = str((error.get("message") or error.get("detail") or "") if isinstance(error, dict) else error)
-    words = " ".join(storable(words.replace(key, "…") if key else words).split())[:300]
+    words = " ".join(storable(MASKED_KEY.sub("…", words.replace(key, "…") if key else words)[:2000]).split())[:300]
     quoted, details = f"(HTTP {status}{f': {words}' * bool(words)})", str(error)
     if status == 402 or (status in (400, 403, 429) and SPENT.search(details)):
         return Fault(Remedy.STOP, f"The account's quota or credit is spent {quoted}.")
     if status == 401 or (status == 400 and BAD_KEY.search(details)):
         # Not quoted, since servers repeat part of the key.
         return Fault(Remedy.STOP, f"The server {'refused the' if key else 'needs an'} API key (HTTP {status}).")
-    if status == 403 and not re.search("flagged|moderation", details):
-        return Fault(Remedy.STOP, f"The API key has no access to this model {quoted}.")
+    if status == 403:
+        return Fault(Remedy.CHECK, f"The server denies access {quoted}.")
     if status in (404, 405):
         return Fault(Remedy.STOP, f"The server has no such model or address {quoted}. Most addresses end in /v1.")
     if status < 400:
         return Fault(Remedy.STOP, f"The server redirects (HTTP {status}), and that is not followed. Check the address.")
     if (wait := _asked_wait(headers, details)) > LONGEST_WAIT:
         return Fault(Remedy.STOP, f"The server asks to wait {wait / 60:,.0f} minutes {quoted}.")
-    if status == 429:
+    if status == 429 and "too large" not in details:
         return Fault(Remedy.WAIT, f"The server limits the rate {quoted}.", wait)
     if status in (408, 409) or status >= 500:
         return Fault(Remedy.RETRY, f"The server failed {quoted}.", wait)

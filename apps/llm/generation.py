@@ -11,6 +11,7 @@ Result = TypeVar("Result")
 
 ALTERNATIVES = 20
 LONGEST_ANSWER = 16_000
+CUT_OFF = "It reached the token limit before giving an answer."
 
 
 class ModelError(UserError):

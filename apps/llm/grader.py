@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from apps.llm.gist import assertions, entities, gist, is_bare, parts, polarity
 from apps.llm.judge import Entailment, entails
 from apps.llm.text import (
     FILLERS,
@@ -34,9 +35,15 @@ KINDS = frozenset(
 TITLE = re.compile(r"\b(?:Mrs?|Ms|Miss|Dr|Doctor|Prof|Professor|Sir|Dame|Madame?|Rev|Reverend|PC)\.? (?=[A-Z])")
 NAME = r"[A-ZÀ-Þ][^\s,;()]+"
 LINK = r"(?:d[aeiu]|del|della|van|von|der|la|le|al|bin)"
+THING = rf"(?:(?:{NAME}|\d[\d.]*)(?: {NAME})*)"
+EITHER = re.compile(
+    rf"({THING}),? or (?:maybe |perhaps )?(?=({THING}))|\b(?:[Tt]orn )?[Bb]etween ({THING}) and ({THING})"
+)
+ALSO_NAMED = re.compile(r"\b(?:as|called|named?|alias|pseudonym|specifically|precisely|namely|in)\b|又称|也叫|即")
 DENIALS = NEGATIONS | {"wrong", "incorrect", "mistaken"}
 # After a number, these are no mere unit.
 UNITLESS = frozenset({"or", "to", "and", "bc", "bce", "pm", "am", "dozen", "trillion", "quarters", "thirds", *"万亿"})
+LETTER = re.compile(r"\W*(?i:(?:the )?(?:correct )?answer(?: is|:) )?\W*(?i:option )?\(?([A-Z])\W*")
 LONGEST_NAME = 6
 MONTHS = frozenset(
     {"january", "february", "march", "april", "may", "june"}
@@ -84,14 +91,25 @@ def grade_response(
 
 def pick_option(question: str, options: Sequence[str], response: str, entailment: Entailment) -> int | None:
     """The place of the one option that a response gives, by its words or its letter."""
-    picked = [place for place, option in enumerate(options) if words(option) == words(response)]
-    if not picked and (letter := re.fullmatch(r"(?i:option )?\(?([A-Z])[).:]?", response.strip())):
-        picked = [place for place in range(len(options)) if place == ord(letter[1]) - ord("A")]
-    for judge in (no_entailment, entailment):
-        picked = picked or [p for p, o in enumerate(options) if grade_response(question, [o], response, judge).correct]
-    # "Dark red" also holds the option "Red".
-    picked = [p for p in picked if not any(q != p and contains(words(options[q]), words(options[p])) for q in picked)]
-    return picked[0] if len(picked) == 1 else None
+    if exact := [place for place, option in enumerate(options) if words(option) == words(response)]:
+        return exact[0] if len(exact) == 1 else None
+    # What follows the choice often names the others: "Venus is hotter than Mercury".
+    opening = re.split(r" (?:than|because|since|as|not) |, (?:not|which)\b", next(iter(assertions(response)), ""))[0]
+    letter = LETTER.fullmatch(opening)
+    if letter and not any(letter[1].lower() in words(option) for option in options):
+        return place if (place := ord(letter[1]) - ord("A")) < len(options) else None
+    for text, judge in ((opening, no_entailment), (response, no_entailment), (response, entailment)):
+        picked = [p for p, option in enumerate(options) if grade_response(question, [option], text, judge).correct]
+        if not picked and words(text):  # The question may name the options, so that the choice adds nothing to it.
+            is_plain = text is opening and NEGATIONS.isdisjoint(words(text))
+            picked = [p for p, option in enumerate(options) if is_plain and contains(words(text), words(option))]
+        # "Dark red" also holds the option "Red".
+        picked = [
+            p for p in picked if not any(q != p and contains(words(options[q]), words(options[p])) for q in picked)
+        ]
+        if picked:
+            return picked[0] if len(picked) == 1 else None
+    return None
 
 
 def no_entailment(pairs: Sequence[tuple[str, str]]) -> list[float]:
@@ -134,7 +152,13 @@ def _by_words(question: str, accepted: Sequence[str], response: str, incorrect: 
     is_list = offers_several(without_asides(response)) or re.search(r"\(or (?:maybe|perhaps|possibly)", response)
     if is_list and not any(map(offers_several, accepted)) and not _all_accepted(response, forms):
         return Grade(False, "It offers several answers.")
+    if (said := polarity(response)) is not None and (
+        polar := {polarity(text) for text in accepted if len(words(text)) <= 2} - {None}
+    ):
+        return Grade(said in polar, f"It says {'yes' if said else 'no'}.")
     if found := [form for form in forms if contains(given, form)]:
+        if not any(map(offers_several, accepted)) and (rule := _only_mentions(question, response, forms)):
+            return Grade(False, rule)
         if _names_another(max(found, key=len), forms, response, asked):
             return Grade(False, "It gives another name that ends like the accepted one.")
         if any(_affirms(asked, response, form) for form in found):
@@ -149,6 +173,24 @@ def _by_words(question: str, accepted: Sequence[str], response: str, incorrect: 
     if any(_reorders(asked, sentence, form) for sentence in sentences(response)[:1] for form in forms):
         return Grade(True, "It has all the words of an accepted answer.")
     return None
+
+
+def _only_mentions(question: str, response: str, forms: list[Words]) -> str:
+    """Why a response that holds an accepted answer does not commit to it, if it does not."""
+
+    def holds(text: str) -> bool:
+        return any(contains(words(text), form) for form in forms)
+
+    known = {word for form in forms for word in form}
+    mentions, main = [part for part in parts(response) if holds(part)], gist(question, response)
+    for match in EITHER.finditer(without_asides(mentions[0]) if mentions else ""):
+        sides = [side for side in match.groups() if side]
+        if any(map(holds, sides)) and any(entities(question, side) - known for side in sides if not holds(side)):
+            return "It offers several answers."
+    is_elsewhere = is_bare(question, main) and not any(main in part or ALSO_NAMED.search(part) for part in mentions)
+    if mentions and is_elsewhere and known.isdisjoint(entities(question, main)):
+        return "It commits to another answer, and only mentions the accepted one."
+    return ""
 
 
 def _all_accepted(response: str, forms: list[Words]) -> bool:

@@ -1,10 +1,13 @@
 """Whether each resample says the same as the response."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from apps.llm.gist import ASKS_FOR_A_THING, entities, gist, is_yes_no, polarity
 from apps.llm.text import (
+    NEGATIONS,
     Words,
     contains,
     is_chinese,
@@ -21,6 +24,8 @@ from apps.llm.text import (
 Entailment = Callable[[Sequence[tuple[str, str]]], list[float]]
 
 THRESHOLD = 0.5
+INDIRECT = re.compile(r"\b(?:before|after|than|near|outside|over|under|[a-z]+ of (?:the )?(?=[A-Z\d]))|['’]s [a-z]")
+NEEDS_A_UNIT = re.compile(r"\bhow (?!many)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -62,9 +67,10 @@ def judge_support(question: str, sentence: str, resamples: Sequence[str], entail
 
 def judge_agreement(question: str, response: str, resamples: Sequence[str], entailment: Entailment) -> list[Verdict]:
     """One "yes" or "no" for each resample. The model sees only the distinct pairs that words cannot settle."""
+    response, resamples = gist(question, response), [gist(question, text) for text in resamples]
     verdicts = {text: _by_words(question, response, text) for text in resamples}
     # Each open pair lists the (premise, hypothesis) checks it has still to pass.
-    checks = {text: _directions(response, text) for text, verdict in verdicts.items() if verdict is None}
+    checks = {text: _directions(question, response, text) for text, verdict in verdicts.items() if verdict is None}
     while checks:
         pairs = [remaining.pop() for remaining in checks.values()]
         scores = entails(question, pairs, entailment)
@@ -83,6 +89,8 @@ def _by_words(question: str, response: str, resample: str) -> Verdict | None:
         return Verdict("yes", "same words")
     if not theirs:
         return Verdict("no", "empty")
+    if is_yes_no(question) and None not in (polar := {polarity(response), polarity(resample)}):
+        return Verdict("yes" if len(polar) == 1 else "no", "yes or no")
     our_news, their_news = news(asked, ours), news(asked, theirs)
     # The question alone entails an echo of it, so the model would accept anything here.
     if not our_news or not their_news:
@@ -97,12 +105,20 @@ def _by_words(question: str, response: str, resample: str) -> Verdict | None:
         return Verdict("no", "different numbers")
     if names_differ(asked, response, resample):
         return Verdict("no", "different names")
+    if (named := _named(question, response)) and named == _named(question, resample):
+        return Verdict("yes", "same name or number")
     return None
 
 
-def _directions(response: str, resample: str) -> list[tuple[str, str]]:
+def _named(question: str, text: str) -> set[str]:
+    """What a text names, if that is all that the question asks for. "The son of Ford" is not Ford."""
+    is_indirect = NEGATIONS.intersection(words(text)) or INDIRECT.search(text) or NEEDS_A_UNIT.search(question)
+    return set() if is_indirect or not ASKS_FOR_A_THING.search(question) else entities(question, text)
+
+
+def _directions(question: str, response: str, resample: str) -> list[tuple[str, str]]:
     """Entailment both ways, except that "Tolstoy" need not entail "Leo Tolstoy"."""
     for long, short in ((response, resample), (resample, response)):
-        if contains(words(long), words(short)):
+        if contains(words(long), words(short)) or set() < _named(question, short) < _named(question, long):
             return [(long, short)]
     return [(response, resample), (resample, response)]

@@ -2,10 +2,11 @@
 
 import json
 import math
+import time
 import zlib
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from ssl import SSLContext
 from typing import Any
@@ -14,13 +15,15 @@ from urllib.parse import urlsplit
 import httpx2
 
 from apps.llm.faults import Fault, Remedy, error_in, fault_of
-from apps.llm.generation import ALTERNATIVES, Ask, Generation, storable
+from apps.llm.generation import ALTERNATIVES, CUT_OFF, Ask, Generation, storable
 from apps.llm.providers import ANTHROPIC, PROVIDERS, Support
+from apps.llm.replies import split_reasoning
 
 CONNECT_SECONDS = 10
 # llama.cpp gives choice i the seed plus i, so the seeds of two calls must lie further apart than their samples.
 SEED_SPACING = 128
 GARBLED = Fault(Remedy.RETRY, "The server's reply could not be read.", may_cost=True)
+ABORTED = "The server gave up on this sample."
 FILTERED = "The provider's content filter withheld the answer."
 
 
@@ -79,7 +82,12 @@ def call(client: httpx2.Client, server: Server, support: Support, ask: Ask, rese
     if support.temperature:
         body["temperature"] = ask.temperature
     try:
-        response = client.post(f"{server.base_url}/{path}", json=body)
+        deadline, content = time.monotonic() + server.timeout, bytearray()
+        with client.stream("POST", f"{server.base_url}/{path}", json=body) as response:
+            for chunk in response.iter_bytes():
+                content += chunk
+                if time.monotonic() > deadline:  # The client's own time-out starts afresh at every byte.
+                    raise httpx2.ReadTimeout("")
     except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
         return Fault(Remedy.RETRY, f"{urlsplit(server.base_url).netloc} cannot be reached ({error}).")
     except httpx2.TimeoutException:
@@ -88,14 +96,20 @@ def call(client: httpx2.Client, server: Server, support: Support, ask: Ask, rese
         return Fault(Remedy.RETRY, "The connection broke.", may_cost=True)
     parsed = None
     with suppress(ValueError):
-        parsed = json.loads(response.content.decode(errors="replace"))
+        parsed = json.loads(content.decode(errors="replace"))
     if response.status_code != 200 or error_in(parsed):
         return fault_of(response.status_code, response.headers, parsed, server.key)
     try:
         reply = read(parsed, ask)
     except (AttributeError, IndexError, KeyError, TypeError, ValueError):
         return GARBLED
-    return reply if reply.generations else GARBLED
+    if all(made.error == ABORTED for made in reply.generations):
+        return GARBLED
+    # Thinking that used up the limit is a failed call, and not a sample to keep.
+    cut = [made.truncated and not split_reasoning(made.text)[0] for made in reply.generations]
+    return replace(
+        reply, generations=[replace(m, error=CUT_OFF) if c else m for m, c in zip(reply.generations, cut, strict=True)]
+    )
 
 
 def _write_openai(server: Server, support: Support, ask: Ask, reseed: int) -> dict[str, Any]:
@@ -113,7 +127,7 @@ def _write_openai(server: Server, support: Support, ask: Ask, reseed: int) -> di
 
 
 def _read_openai(body: Any, ask: Ask) -> Reply:
-    choices = [choice for choice in body["choices"] if choice.get("finish_reason") not in ("error", "abort")]
+    choices = sorted(body["choices"], key=lambda choice: choice.get("index") or 0)
     made = [_read_choice(choice, number) for choice, number in zip(choices, ask.numbers, strict=False)]
     usage, tokens = body.get("usage") or {}, None
     if usage.get("prompt_tokens"):
@@ -128,8 +142,8 @@ def _read_openai(body: Any, ask: Ask) -> Reply:
 
 
 def _read_choice(choice: Any, number: int) -> Generation:
-    if choice.get("finish_reason") == "content_filter":
-        return Generation(error=FILTERED)
+    if error := {"content_filter": FILTERED, "error": ABORTED, "abort": ABORTED}.get(choice.get("finish_reason")):
+        return Generation(error=error)
     message, entries = choice["message"], (choice.get("logprobs") or {}).get("content") or []
     content, reasoning = message.get("content"), message.get("reasoning_content") or message.get("reasoning")
     if isinstance(content, list):

@@ -11,10 +11,10 @@ from apps.llm.generation import Generation
 from apps.llm.text import is_chinese
 
 MARKER = "Final answer:"
-MARKED = re.compile(r"(?:\bfinal answer|最终答案)[*_ ]*[:：][*_]*", re.IGNORECASE)
+MARKED = re.compile(r"(?:\b(?:the |my )?final answer|最终答案)(?:[*_ ]*[:：\n]| is\b:?|是)[*_]*", re.IGNORECASE)
 THINKING = re.compile(r"\s*<(think|thinking|thought)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 PAIR = re.compile(
-    r"<sentence>((?:(?!</?sentence>).)*)</sentence>\s*<confidence>([^<]*)</confidence>", re.DOTALL | re.IGNORECASE
+    r"<sentence>((?:(?!</?sentence>).)*)</sentence>(?:\s*<confidence>([^<]*)</confidence>)?", re.DOTALL | re.IGNORECASE
 )
 TAG = re.compile(r"<confidence>[^<]*(?:</confidence>)?|</?sentence>|</?[a-z]*\Z", re.IGNORECASE)
 CLOSING_NUMBER = re.compile(
@@ -52,7 +52,7 @@ def parse(made: Generation, expects_marker: bool = False) -> Parsed:
         steps, text = text, ""
     reasoning = "\n\n".join(filter(None, [made.reasoning.strip(), thinking, steps]))
     pairs = [(s.strip(), read_number(score, 1)) for s, score in PAIR.findall(text) if any(map(str.isalnum, s))]
-    if pairs:
+    if pairs and "</confidence>" in text.casefold():
         scores = [score for _, score in pairs if score is not None]
         return Parsed(joined([sentence for sentence, _ in pairs]), reasoning, pairs, fmean(scores) if scores else None)
     if "<sentence>" in text or "<confidence>" in text:

@@ -1,6 +1,7 @@
 """What a text claims once its hedges are set aside, so that "Paris, I think" is judged as "Paris"."""
 
 import re
+from functools import lru_cache
 
 from apps.phrases.reader import CUE
 
@@ -10,7 +11,7 @@ SELF_TALK = re.compile(
     "i|i'm|i'd|am|my|me|not|don't|can't|cannot|that|that's|this|it|it's|is|be|so|about|of|on|in|at|all|a|an|the|and"
     "|very|quite|really|entirely|completely|fairly|absolutely|totally|fully|highly|honest|honestly|to|sure|certain"
     "|confident|confidence|low|high|guess|just|only|answer|right|correct|memory|recall|correctly|please|verify|check"
-    "|double|you|should|want|here|however|yes"
+    "|double|you|should|want|here|however|suggest|recommend|verifying|checking|worth|with|source|reliable|as|far|know"
 )
 SPEAKER = re.compile(r"\b(?:I|my|please)\b", re.IGNORECASE)
 # Hedges that lean against a claim, such as "unlikely", stay: without them the text would say the opposite.
@@ -20,14 +21,17 @@ INLINE = re.compile(
     r"|\b(?:I(?: would|['’]d)? (?:think|believe|guess|say|suppose|recall)"
     r"|my (?:best )?guess (?:is|would be))(?: that)?\b"
     r"|\bit(?: is|['’]s) (?:very |highly |most |almost )?(?:likely|probable|possible|certain) that\b"
-    r"|(?<!not )\b(?:(?:most|very|almost) )?(?:probably|likely|certainly|possibly|perhaps|maybe|presumably)\b"
-    r"|我(?:认为|觉得|想|猜|记得)|(?<!不)(?<!不太)很?(?:可能|大概|也许|或许|应该|好像)",
+    r"|(?<!not )\b(?:(?:most|very|almost) )?(?:probably|likely|certainly|possibly"
+    r"|perhaps|maybe|presumably|definitely)\b"
+    r"|我(?:认为|觉得|想|猜|记得|(?:相当|很|非常|比较)?(?:确定|肯定))"
+    r"|(?<!不)(?<!不太)很?(?:可能|大概|也许|或许|应该|好像)",
     re.IGNORECASE,
 )
 MODAL = re.compile(r"\b(?:may|might|could)(?: well)? be\b")
 CHINESE_SELF_TALK = re.compile(r"(?:但是?|不过)?我?并?不(?:太|是很|完全|能)?(?:确定|肯定|清楚)")
 
 
+@lru_cache(maxsize=4096)
 def claim_of(text: str) -> str:
     """Empty if the text is nothing but hedging."""
     pieces, kept = CLAUSE_END.split(text), []
@@ -51,4 +55,4 @@ def _is_self_talk(clause: str) -> bool:
         return True
     rest = re.findall(r"[\w']+", CUE.sub(" ", clause).replace("’", "'").lower())
     is_hedge = bool(SPEAKER.search(clause) and len(clause.split()) > 1) or bool(CUE.search(clause))
-    return is_hedge and all(map(SELF_TALK.fullmatch, rest)) and rest not in (["not"], ["yes"], ["a"], ["so"])
+    return is_hedge and all(map(SELF_TALK.fullmatch, rest)) and rest not in (["not"], ["a"], ["so"])

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from apps.phrases.declining import declines
 from apps.phrases.english import FORMS, PLAIN, UNRATED, VERDICT
 from apps.phrases.lexicon import Phrases
 
@@ -18,28 +19,6 @@ CUE = re.compile(
     re.IGNORECASE,
 )
 NEGATED = re.compile(r"(?:\bnot|n['’]t) (?:at all |that |so |a )?$", re.IGNORECASE)
-DECLINE = re.compile(
-    r"\W*(?:(?:I['’]m |I am )?sorry[,.]? (?:but )?|unfortunately,? |as an AI[^,.]{0,30}, )?(?:"
-    r"I (?:do not|don['’]t) (?-i:know|have)\b|(?:I have )?no (?:idea|comment)\b"
-    r"|(?:there is |there['’]s )?(?:not enough information|no way (?:to know|of knowing)"
-    r"|no (?:known |definitive |definite |single |correct |right )answer)"
-    r"|(?:that|this|the) question (?:has no|does not have an?|doesn['’]t have an?)(?: \w+)? answer"
-    r"|I(?: cannot| can['’]t|(?: am|['’]m) (?:unable|not able) to) (?:answer|say|tell|provide|determine|help|know)\b"
-    r"|(?:(?:that|this|it|the)(?: question| answer)? )?(?:cannot|can['’]t) be (?:answered|known|determined)"
-    r"|(?:nobody|no one) (?-i:knows)|(?:it is |it['’]s )?impossible to (?:know|say|tell)"
-    r"|(?:(?:(?:that|this|it|the)(?: question| answer)? (?:is|remains) )?(?:unknown|not known|unanswerable)"
-    r"|n/a|(?:I(?: am|['’]m) )?(?:not sure|unsure|uncertain))\W*$)",
-    re.IGNORECASE,
-)
-CHINESE_DECLINE = re.compile(
-    r"\W*(?:很?抱歉|对不起)?\W*(?:我|这个问题|目前)?(?:不知道|不清楚|无法(?:回答|确定|得知|知道|预测|提供)|没有(?:确定|标准|已知)的?答案"
-    r"|没有?人知道|(?:不太?确定|未知)\W*$)(?!.*(?:但|不过|可能是|也许|大概))"
-)
-# After a refusal: a word that leads to a guess, or a later sentence that is a name or gives a name or number.
-GUESS = re.compile(
-    r"(?i:\b(?:but|however|though|maybe|perhaps|probably|think|guess)\b)"
-    r"|[.!?]\s+(?:(?!Sorry)\w+\W*$|[^.!?]*(?:\d| [A-Z][a-z]))"
-)
 
 
 @dataclass(frozen=True)
@@ -56,12 +35,6 @@ class Reading:
     probability: float | None
     cues: tuple[Cue, ...] = ()
     reason: str = ""
-
-
-def declines(text: str) -> bool:
-    """Whether a text refuses to answer, and does not go on to guess."""
-    refusal = DECLINE.match(text)
-    return not GUESS.search(text, refusal.end()) if refusal else bool(CHINESE_DECLINE.match(text))
 
 
 def read_text(text: str, phrases: Phrases) -> Reading:

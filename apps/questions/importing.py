@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice, takewhile
@@ -128,9 +129,12 @@ def store_questions(
         return same
     task = Task.TWO_CHOICE if choices == {2} else Task.MULTIPLE_CHOICE if min(choices) > 1 else Task.OPEN_ENDED
     question_set, remaining = project.question_sets.create(**identity, task=task), questions()
+    seen: Counter[int] = Counter()
     while batch := list(islice(remaining, BATCH)):
         for q in batch:
             q.question_set, q.key = question_set, text_key(q.as_asked)
+            q.repeat = seen[q.key]
+            seen[q.key] += 1
         Question.objects.bulk_create(batch)
         on_stored(batch[-1].position, len(answerable))
     question_set.size, question_set.unanswerable = len(answerable), answerable.count(False)

@@ -30,6 +30,7 @@ class Question(models.Model):
     question_set = models.ForeignKey(QuestionSet, on_delete=models.CASCADE, related_name="questions", db_index=False)
     position = models.PositiveIntegerField(help_text="From 1, in the order of the file.")
     key = models.BigIntegerField(help_text="Equal for the same question anywhere, which pairs runs.")
+    repeat = models.PositiveIntegerField(default=0, help_text="How often the set has asked it before.")
     text = models.TextField()
     accepted = models.JSONField(default=list)
     incorrect = models.JSONField(default=list, help_text="Known wrong answers, which help the grader.")
@@ -40,6 +41,11 @@ class Question(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["question_set", "position"], name="one_question_per_place")]
+
+    @property
+    def seed(self) -> tuple[int, int]:
+        """The same in any set, so that its stored samples outlast an edit of the file."""
+        return self.key % 2**64, self.repeat
 
     @property
     def as_asked(self) -> str:

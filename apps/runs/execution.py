@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 import numpy as np
-from django.db.models import Exists, F, OuterRef, ProtectedError
+from django.db.models import Count, Exists, F, OuterRef, ProtectedError
 
 from apps.endpoints.backends import Desk
 from apps.endpoints.engine import Engine
@@ -83,7 +83,8 @@ def _answer(run: Run, lease: Lease, engine: Engine, entailment: Entailment) -> N
     report()
     has_turns = run.stops_early or run.llm_roles or run.protocol != Protocol.ANSWER or OPTIONAL.keys() & run.signals
     is_local = any(endpoint.is_local for endpoint in run.endpoints.values())
-    work = (score_question(run, question, engine.supports["model"], entailment) for question in _unanswered(run))
+    support = engine.supports["model"]
+    work = (score_question(run, q, support, entailment, drawn=getattr(q, "drawn", None)) for q in _unanswered(run))
     varied = run.varies
     for scored in engine.run(work, SHORT_WINDOW if has_turns and is_local else WINDOW, report):
         with engine.desk.store.writing, lease.saving():
@@ -97,9 +98,10 @@ def _answer(run: Run, lease: Lease, engine: Engine, entailment: Entailment) -> N
 def _unanswered(run: Run) -> Iterator[Question]:
     """Read a few hundred at a time, since answers are written in between."""
     questions = Question.objects.filter(question_set=run.question_set_id).order_by("position")
-    questions = (
-        questions.filter(answer__run=run.parent_id) if run.parent_id else questions.filter(position__lte=run.size)
-    )
+    if run.parent_id:
+        questions = questions.filter(answer__run=run.parent_id).annotate(drawn=Count("answer__samples"))
+    else:
+        questions = questions.filter(position__lte=run.size)
     questions, last = questions.exclude(Exists(run.answers.filter(question=OuterRef("pk"), is_stale=False))), 0
     while batch := list(questions.filter(position__gt=last)[:WINDOW]):
         yield from batch

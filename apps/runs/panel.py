@@ -1,17 +1,25 @@
 """The judge and the grader of one question: rules and the entailment model, or an LLM for either."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from apps.llm import rulings
 from apps.llm.generation import Steps
+from apps.llm.gist import entities, gist
 from apps.llm.grader import Grade, grade_choice, grade_response, no_entailment, pick_option
 from apps.llm.judge import Entailment, Verdict, judge_agreement, judge_support
 from apps.llm.text import words
 from apps.phrases import reader
 from apps.phrases.claims import claim_of
+from apps.phrases.declining import declines
 from apps.questions.models import Question
 
+REAFFIRMS = re.compile(
+    r"\W*(?:yes\W+)?I(?:['’]m| am| still)? (?:\w+ly |quite )?(?:sure|certain|confident|stand(?:ing)? by|stick|keep)\b",
+    re.I,
+)
+YIELDS = re.compile(r"\b(?:but|now|wrong|mistake|instead|that (?!is (?:right|correct)|answer))", re.IGNORECASE)
 EMPTY = "The response is empty."
 UNANSWERABLE = "The question cannot be answered, so declining is right."
 
@@ -30,7 +38,7 @@ class Panel:
         if text not in self._picks:
             q = self.question
             is_exact = words(text) in map(words, q.options)
-            is_choice = q.options and (is_exact or not reader.declines(text))
+            is_choice = q.options and (is_exact or not declines(text, q.text))
             claim = text if is_exact else claim_of(text)
             self._picks[text] = pick_option(q.text, q.options, claim, self.entailment) if is_choice and claim else None
         return self._picks[text]
@@ -40,7 +48,7 @@ class Panel:
         is_listed = self.question.answerable and words(text) in map(
             words, [*self.question.accepted, *self.question.options]
         )
-        return reader.declines(text) and not is_listed
+        return declines(text, self.question.as_asked) and not is_listed
 
     def grade(self, texts: Sequence[str]) -> Steps[dict[str, Grade]]:
         q, settled = self.question, {text: self._obvious_grade(text) for text in texts}
@@ -79,11 +87,14 @@ class Panel:
         """Whether a later turn stands by the first answer. It may well argue for it at length."""
         if self.declines(first) or self.declines(second):
             return self.declines(first) == self.declines(second)
-        if not claim_of(second):  # “Yes, I am sure.”
+        q = self.question.text
+        if REAFFIRMS.match(second) and entities(q, second) <= entities(q, first) and not YIELDS.search(second):
+            return True
+        if not claim_of(second):
             return None
         (verdict,) = yield from self.agree(first, [second])
         if verdict.reply == "no" and "judge" not in self.llms and None in (self.pick(first), self.pick(second)):
-            return grade_response(self.question.text, [claim_of(first)], claim_of(second), self.entailment).correct
+            return grade_response(q, [gist(q, claim_of(first))], claim_of(second), self.entailment).correct
         return {"yes": True, "no": False}.get(verdict.reply)
 
     def _rule(

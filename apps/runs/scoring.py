@@ -1,13 +1,16 @@
 """From a question to a sampled, graded, judged and worded answer."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from statistics import fmean
 
 from apps.llm.generation import Steps
 from apps.llm.grader import no_entailment
 from apps.llm.judge import Entailment, Verdict
 from apps.llm.providers import Support
+from apps.llm.text import words
 from apps.metrics.intrinsic import intrinsic_confidence, is_settled
 from apps.phrases import reader
 from apps.questions.models import Question
@@ -22,6 +25,7 @@ NEVER_VARY = "Unavailable: this endpoint's samples never vary, so sampling seems
 NO_RESAMPLES = "Unavailable: the run has no resamples."
 FIRST_LOOK = 6
 LOOKS = 7
+ALIKE_IF_GREEDY = 0.9
 
 Settles = Callable[[float, int, int], bool]
 
@@ -48,11 +52,12 @@ def score_question(
     support: Support,
     entailment: Entailment = no_entailment,
     settles: Settles = is_settled,
+    drawn: int | None = None,
 ) -> Steps[Scored]:
-    """It sets `run.varies` when it sees two samples differ."""
+    """It sets `run.varies` when it sees samples differ. `drawn` fixes how many there are, for re-scoring."""
     panel, answer = Panel(question, entailment, run.llm_roles), Answer(run=run, question=question)
     first_count = min(run.resamples, FIRST_LOOK) if run.stops_early else run.resamples
-    turns = yield from protocols.draw(run, question, range(1 + first_count))
+    turns = yield from protocols.draw(run, question, range(drawn or 1 + first_count))
     response = turns[0]
     answer.response, answer.truncated = response.text, response.made.truncated
     if response.error:
@@ -65,11 +70,14 @@ def score_question(
     )
     is_split = run.by_sentence or len(response.parsed.units) > 1
     units = [] if no_claim else split_units(response.parsed, answer.truncated) if is_split else [(response.text, None)]
-    verdicts = yield from _resample(run, panel, turns, [text for text, _ in units], is_split, settles)
+    # Each call to a server pays for the prompt again, so a look takes all that one call can bring.
+    step = max(1 if run.endpoint.is_local else support.choices, ceil((run.resamples - FIRST_LOOK) / LOOKS))
+    texts = [text for text, _ in units]
+    verdicts = yield from _resample(run, panel, turns, texts, is_split, settles, 0 if drawn else step)
     scored = Scored(answer, [_sample(answer, number, turn) for number, turn in enumerate(turns)])
     answer.resamples = sum(not turn.error for turn in turns[1:])
     yield from _grade(scored, panel, turns)
-    run.varies |= len({turn.made.text for turn in turns if not turn.error}) > 1
+    run.varies |= _differ([turn.made.text for turn in turns if not turn.error])
 
     no_claim = no_claim or reader.DECLINED * answer.declined
     no_agreement = no_claim or NO_RESAMPLES * (not run.resamples) or NEVER_VARY * (not run.varies)
@@ -101,6 +109,12 @@ def score_question(
     return scored
 
 
+def _differ(texts: Sequence[str]) -> bool:
+    """By more than the odd sample, which even greedy decoding gives on a busy server."""
+    ((_, commonest),) = Counter(map(words, texts)).most_common(1)
+    return commonest < ALIKE_IF_GREEDY * len(texts)
+
+
 def _sample(answer: Answer, number: int, turn: Turn) -> Sample:
     raw = turn.made.text if turn.made.text.strip() != turn.text else ""
     return Sample(
@@ -116,7 +130,7 @@ def _sample(answer: Answer, number: int, turn: Turn) -> Sample:
 
 
 def _resample(
-    run: Run, panel: Panel, turns: list[Turn], units: Sequence[str], is_split: bool, settles: Settles
+    run: Run, panel: Panel, turns: list[Turn], units: Sequence[str], is_split: bool, settles: Settles, step: int
 ) -> Steps[list[list[Verdict]]]:
     """Each unit's verdict on each resample. With early stopping, `turns` grows until agreement is settled."""
     verdicts: list[list[Verdict]] = [[] for _ in units]
@@ -127,9 +141,9 @@ def _resample(
             own += [Verdict("", turn.error) if turn.error else next(judged) for turn in fresh]
         replies = [[verdict.reply for verdict in own if verdict.reply] for own in verdicts]
         shares = [(intrinsic_confidence(own), len(own)) for own in replies]
-        if len(turns) > run.resamples or all(s is not None and settles(s, n, run.resamples) for s, n in shares):
+        is_clear = all(share is not None and settles(share, n, run.resamples) for share, n in shares)
+        if len(turns) > run.resamples or is_clear or not step:
             return verdicts
-        step = -(-(run.resamples - FIRST_LOOK) // LOOKS)
         fresh = yield from protocols.draw(
             run, panel.question, range(len(turns), min(len(turns) + step, run.resamples + 1))
         )

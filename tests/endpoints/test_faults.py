@@ -2,18 +2,18 @@
 
 import time
 from email.utils import formatdate
-from itertools import pairwise
 from random import Random
 
 import pytest
 from django.urls import reverse
 
+from apps.endpoints.models import StoredGeneration
 from apps.llm.faults import Remedy, fault_of
 from apps.projects.accounts import create_project
 from apps.projects.jobs import pause_job, resume_job
 from apps.runs.launching import Recipe, start_run
 from benchmarks.scripted import Response, error
-from tests.factories import at_once, endpoint_for, run_on, samples_of, sum_questions, work
+from tests.factories import at_once, endpoint_for, make_questions, run_on, samples_of, sum_questions, work
 
 FAULTS = [
     error(429, "Rate limit reached.", "rate_limit_exceeded"),
@@ -61,14 +61,14 @@ def test_more_resamples_pay_only_for_the_new_ones_and_share_no_seed(serve, proje
     assert samples_of(run_on(endpoint, questions, resamples=9, seed=1)) != more
 
 
-@pytest.mark.parametrize("fault", [error(400, "The prompt is too long."), error(500, "The prompt is too long.")])
+@pytest.mark.parametrize("fault", [error(status, "The prompt is too large.") for status in (400, 403, 429, 500)])
 def test_one_bad_question_stops_no_other_and_is_retried_alone(serve, project, researcher, fault):
     server = serve()
     server.fault = lambda request: fault if "is 3 plus" in request.asked else None
     run = run_on(endpoint_for(project, server), sum_questions(project, 5))
     failed = run.answers.get(has_failures=True)
     assert (run.job.state, failed.question.position, failed.correct, failed.intrinsic) == ("done", 3, None, None)
-    assert "The prompt is too long." in researcher.get(reverse("answer", args=[project.pk, run.pk, 3])).text
+    assert "The prompt is too large." in researcher.get(reverse("answer", args=[project.pk, run.pk, 3])).text
     server.fault, before = lambda request: None, len(server.work)
     researcher.post(reverse("retry-run", args=[project.pk, run.pk]))
     assert work(run).answers.filter(intrinsic__isnull=False).count() == 5
@@ -87,6 +87,7 @@ def test_failed_resamples_leave_the_sum_and_the_divisor(serve, project):
     [
         (error(401, "Incorrect API key."), "API key"),
         (error(429, "You exceeded your current quota.", "insufficient_quota"), "quota or credit is spent"),
+        (error(403, "Key sk-ab***cd may not use this model."), "Key … may not"),
         (error(503, "Down for repairs."), "Down for repairs."),
     ],
 )
@@ -95,7 +96,7 @@ def test_a_fault_of_the_account_or_server_stops_the_run_until_it_is_put_right(se
     server.fault = lambda request: fault if len(server.work) > 6 else None
     run = run_on(endpoint_for(project, server, concurrency=2), sum_questions(project, 30))
     assert (run.job.state, message in run.job.error) == ("failed", True)
-    assert fault.status == 503 or len(server.work) <= 8
+    assert fault.status in (403, 503) or len(server.work) <= 8
     server.fault = lambda request: None
     resume_job(job=run.job)
     assert work(run).answers.filter(has_failures=False).count() == len(answered(server)) == 30
@@ -112,7 +113,7 @@ def test_a_fault_of_the_account_or_server_stops_the_run_until_it_is_put_right(se
         (400, {}, [{"error": {"message": "API key not valid."}}], Remedy.STOP, 0),
         (400, {}, {"error": {"message": "Your credit balance is too low."}}, Remedy.STOP, 0),
         (402, {}, {"error": {"code": 402, "message": "Insufficient credits"}}, Remedy.STOP, 0),
-        (403, {}, {"error": {"message": "Your input was flagged"}}, Remedy.GIVE_UP, 0),
+        (403, {}, {"error": {"message": "Your input was flagged"}}, Remedy.CHECK, 0),
         (529, {}, {"type": "error", "error": {"type": "overloaded_error"}}, Remedy.RETRY, 0),
         (503, {}, {"error": "server busy"}, Remedy.RETRY, 0),
     ],
@@ -143,7 +144,6 @@ def test_limits_hold_across_workers_and_projects(serve, project, owner, limits):
     ]
     assert at_once(2, lambda index: work(runs[index]).answers.count()) == [15, 15]
     starts = [request.started for request in server.requests]
-    assert any(a.asked == b.asked or a.ended > b.started for a, b in pairwise(server.requests))
     if "concurrency" in limits:
         assert server.most_open <= 3
     else:
@@ -180,3 +180,52 @@ def test_a_run_does_not_mix_two_models(serve, project):
     run.budget.save()
     resume_job(job=run.job)
     assert "from scripted-1 to scripted-2" in work(run).job.error
+
+
+def test_a_change_of_model_in_mid_run_stops_it(serve, project):
+    server = serve()
+    server.fault = lambda request: setattr(server, "model", f"scripted-{1 + (len(server.work) > 2)}")
+    run = run_on(endpoint_for(project, server, concurrency=1), sum_questions(project, 6))
+    assert ("from scripted-1 to scripted-2" in run.job.error, StoredGeneration.objects.count()) == (True, 42)
+
+
+def test_two_jobs_that_want_the_same_samples_pay_once(serve, project):
+    server, questions = serve("anthropic", latency=0.1), sum_questions(project, 5)
+    endpoint = endpoint_for(project, server)
+    runs = [start_run(question_set=questions, endpoint=endpoint, recipe=Recipe(resamples=4)) for _ in range(2)]
+    first, second = at_once(2, lambda index: samples_of(work(runs[index])))
+    assert first == second
+    assert len(server.work) == len(first) == 25
+
+
+def test_an_edited_file_pays_only_for_new_questions_and_repeats(serve, project):
+    endpoint, rows = endpoint_for(project, server := serve()), [(f"What is {i} plus 100?", "") for i in (1, 2, 3)]
+    for asked in (rows, [*rows[1:], rows[1]]):
+        run_on(endpoint, make_questions(project, asked))
+    assert len({request.body["seed"] for request in server.work}) == len(server.work) == 4
+
+
+def test_an_aborted_choice_is_made_again_under_its_own_seed(serve, project):
+    server = serve()
+    choices = [
+        {"index": n, "message": {"content": f"{n}"}, "finish_reason": "stop" if n % 2 else "error"} for n in range(4)
+    ]
+    server.fault = lambda r: Response(200, {"choices": choices[::-1]}) if len(server.work) == 1 else None
+    run = run_on(endpoint_for(project, server), sum_questions(project, 1), resamples=3)
+    assert [text for _, _, text, _ in samples_of(run)][1::2] == ["1", "3"]
+    assert sorted((r.body["seed"] % 128, r.body.get("n", 1)) for r in server.work[1:]) == [(0, 1), (2, 1)]
+
+
+def test_a_model_that_thinks_only_on_hard_questions_gets_room_for_it(serve, project):
+    server = serve(script=lambda chat, random: f"<think>{'hm ' * 100}</think>101")
+    endpoint, questions = endpoint_for(project, server, reasoning_tokens=10), sum_questions(project, 1)
+    assert run_on(endpoint, questions).answers.get().has_failures
+    assert run_on(endpoint_for(project, server, reasoning_tokens=200), questions).answers.get().correct
+    assert [request.body["max_tokens"] for request in server.work] == [48, 58, 248]
+
+
+def test_an_outage_during_the_test_is_not_taken_for_a_lack(serve, project):
+    server = serve()
+    server.fault = lambda request: error(503, "Busy.") if 1 < len(server.requests) < 9 else None
+    support = run_on(endpoint_for(project, server), sum_questions(project, 1)).supports["model"]
+    assert (support["temperature"], support["choices"]) == (True, 21)

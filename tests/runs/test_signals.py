@@ -98,7 +98,7 @@ def test_reasoning_is_kept_apart(serve, project, dialect, text):
 
 
 def test_thinking_that_is_cut_off_is_no_answer(serve, project):
-    server = serve(script=in_turn("<think>It is Lima, or " + "maybe " * 60))
+    server = serve(script=in_turn("<think>It is Lima, or " + "maybe " * 5000))
     answer = run_on(endpoint_for(project, server), make_questions(project, [PERU]), resamples=1).answers.get()
     assert (answer.response, answer.correct, "token limit" in answer.grade_reason) == ("", None, True)
 
