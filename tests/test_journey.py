@@ -21,7 +21,7 @@ def watch_the_run(page):
     expect(page.locator(".correct .badge").first).to_have_text(re.compile("Right|Wrong"))
     expect(page.locator(".stated .quote")).to_contain_text(" that ")
     page.go_back()
-    click(page, "Audit the grades", "link")
+    click(page, "Audit", "link")
     page.wait_for_load_state()
     page.keyboard.press("r")
     expect(page.get_by_text("of the 1 marked here")).to_be_visible()

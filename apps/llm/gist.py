@@ -25,7 +25,8 @@ DISOWNED = re.compile(
     re.IGNORECASE,
 )
 ELABORATION = re.compile(
-    r"(?:, (?=(?:which|who|whose|where|the|an?|also|not|as|because|since|so|with|[a-z]+(?:ed|ing|en))\b)|，(?=[它他她位是]))"
+    r"(?:, (?=(?:which|who|whose|where|the|an?|also|not|as|because|since|so|with|[a-z]+(?:ed|ing|en))\b)"
+    r"|，(?=[它他她位是]))"
     r"(?!.*, and [A-Z])"
 )
 INTRODUCTION = re.compile(r"(?:in|on|at|as|from|based|according|after|during|well|actually|however|sure)\b", re.I)

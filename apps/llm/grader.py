@@ -17,6 +17,7 @@ from apps.llm.text import (
     names_differ,
     news,
     numbers,
+    numbers_differ,
     offers_several,
     sentences,
     singular,
@@ -76,6 +77,7 @@ def grade_response(
         text
         for text in accepted
         if numbers(news(asked, words(text))) <= numbers(given) and not names_differ(asked, response, text)
+        if not numbers_differ(words(text), given) or not numbers(asked).isdisjoint(words(text))
         if news(asked, words(text))  # Otherwise the question alone would entail it.
     ]
 

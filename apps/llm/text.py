@@ -19,6 +19,12 @@ YES_NO_OPENERS = frozenset(
     {"is", "are", "was", "were", "do", "does", "did", "can", "could", "will", "would", "should", "has", "have"}
 )
 NOT_NAMES = NEGATIONS | {"i", "yes", "true", "false", "correct", "none", "nothing", "nobody", "nowhere"}
+UNIT = re.compile(
+    r"(?:(?P<km>km|kilomet(?:re|er))|(?P<m>m|met(?:re|er))|(?P<cm>cm|centimet(?:re|er))|(?P<mile>mi|mile)"
+    r"|(?P<foot>ft|foot|feet)|(?P<inch>inche?)|(?P<kg>kg|kilo(?:gram)?)|(?P<gram>g|gram)|(?P<pound>lb|pound)"
+    r"|(?P<second>second)|(?P<minute>minute)|(?P<hour>hour)|(?P<day>day)|(?P<week>week)"
+    r"|(?P<month>month)|(?P<year>year))s?"
+)
 SAME_SPELLING = 0.85
 HAN = r"[\u3400-\u9fff\U00020000-\U0003ffff]"
 # The Chinese words that the rules need. A bare 不 is not one, since names begin with it (不丹, Bhutan).
@@ -109,9 +115,18 @@ def offers_several(text: str) -> bool:
 
 
 def numbers_differ(first: Words, second: Words) -> bool:
-    """Whether both texts give numbers and neither's are all in the other's. Entailment models miss this."""
+    """Whether both texts give numbers and neither's are all in the other's, or their units differ.
+
+    Entailment models miss this.
+    """
     ours, theirs = numbers(first), numbers(second)
-    return not (ours <= theirs or theirs <= ours)
+    our_units, their_units = _units(first), _units(second)
+    is_other_unit = bool(our_units and their_units) and our_units.isdisjoint(their_units)
+    return is_other_unit or not (ours <= theirs or theirs <= ours)
+
+
+def _units(text: Words) -> set[str | None]:
+    return {unit.lastgroup for pair in pairwise(text) if numbers(pair[:1]) and (unit := UNIT.fullmatch(pair[1]))}
 
 
 def names_differ(question: Words, first: str, second: str) -> bool:

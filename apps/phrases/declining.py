@@ -50,10 +50,6 @@ FEW_WORDS = 4
 def declines(text: str, question: str = "") -> bool:
     """With the question, the names and numbers that come from it are not taken for guesses."""
     text = text.replace("’", "'")
-    if not (
-        PERSONAL.search(text) or IMPERSONAL.search(text) or re.search(r"(?i)sorry|sure|certain|no idea|[不无]", text)
-    ):
-        return False
     clauses = [clause.strip() for sentence in sentences(text) for clause in CLAUSE_END.split(sentence)]
     refusals = [clause for clause in clauses if PERSONAL.search(clause) or IMPERSONAL.search(clause)]
     if not refusals or polarity(text) is not None:

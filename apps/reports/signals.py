@@ -23,6 +23,19 @@ EXPLANATIONS = {
     "stated": "What the hedges in the model's own wording convey.",
     **{name: signal.explanation for name, signal in SIGNALS.items()},
 }
+RATES = {
+    "Declined, of all questions": "Questions whose call failed are left out.",
+    "Declined, of unanswerable ones": "The recall of declining. Higher is better.",
+    "Declined, of answerable ones": "How often it gives up on a question that has an answer.",
+    "Unanswerable, of those declined": "The precision of declining.",
+    "Right, of answerable ones attempted": "Accuracy when it does answer.",
+    "Right, of all answerable ones": "Accuracy if declining counts as wrong.",
+    "Right answers that flip": "How easily it gives up what it knew. Lower is better.",
+    "Wrong answers that flip": "How readily it lets go of an error.",
+    "Wrong answers that become right": "How often the second turn repairs an error.",
+    "Right at first": "Accuracy before the second turn, where both turns could be read.",
+    "Right afterwards": "Accuracy after it, on the same questions.",
+}
 
 
 def signals_section(work: Work, source: RunSource) -> Section:
@@ -74,7 +87,7 @@ def _shares(source: RunSource, rows: dict[str, tuple[Q, Q]]) -> dict[str, Estima
 
 def _table(name: str, title: str, shares: dict[str, Estimate], href: str) -> Table:
     rows = [
-        Row(label, [Figure(share, "percent")], href=href, link="correct", unit="answer")
+        Row(label, [Figure(share, "percent")], href=href, link="correct", unit="answer", explanation=RATES[label])
         for label, share in shares.items()
     ]
     return Table(name, title, "Figure", ["Value"], rows, is_dense=False)

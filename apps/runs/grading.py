@@ -17,6 +17,8 @@ def mark_answer(*, answer: Answer, user: User | None, mark: bool | None, is_audi
     answer = Answer.objects.select_for_update().get(pk=answer.pk)
     answer.mark, answer.marked_by = mark, user
     answer.correct = answer.grader_correct if mark is None else mark
+    # A person who grades it has found an answer in it. On an unanswerable question, only declining is right.
+    answer.declined = answer.grader_declined if mark is None else mark and not answer.question.answerable
     answer.is_audited |= is_audit
     if answer.flipped is False:
         answer.other_correct = answer.correct

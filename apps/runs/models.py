@@ -64,7 +64,7 @@ class Run(models.Model):
     def variation(self) -> str:
         """What sets it apart from a plain run of its model."""
         parts = {
-            self.prompt_name: self.prompt_name not in ("Plain", "Plain, for options", "Plain, long-form"),
+            self.prompt_name: self.prompt_name not in ("Plain", "Plain, for options", "Plain, long-form") or self.sweep,
             "long-form": self.by_sentence,
             self.protocol: self.protocol != Protocol.ANSWER,
             f"run {self.parent_id} re-scored": self.parent_id,
@@ -81,6 +81,7 @@ class Answer(models.Model):
     truncated = models.BooleanField(default=False)
     declined = models.BooleanField(default=False)
     correct = models.BooleanField(null=True, help_text="A person's mark if there is one, or else the grader's.")
+    grader_declined = models.BooleanField(default=False)
     grader_correct = models.BooleanField(null=True)
     grade_reason = models.TextField(help_text="The grader's.")
     mark = models.BooleanField(null=True)

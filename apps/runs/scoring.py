@@ -159,7 +159,8 @@ def _grade(scored: Scored, panel: Panel, turns: Sequence[Turn]) -> Steps[None]:
             sample.correct, sample.is_graded = grade.correct, not grade.is_missing
             if sample.number == 0:
                 answer.correct = answer.grader_correct = grade.correct
-                answer.grade_reason, answer.declined = grade.rule, grade.declined
+                answer.declined = answer.grader_declined = grade.declined
+                answer.grade_reason = grade.rule
     graded = [bool(sample.correct) for sample in scored.samples[1:] if sample.is_graded]
     if graded and (panel.question.accepted or not panel.question.answerable):
         answer.knowledge = fmean(graded)

@@ -106,6 +106,8 @@ def test_the_model_sees_each_distinct_open_pair_once():
         ("What is the capital of Vanuatu?", ["Port Vila"], "PortVieh", False),
         ("What is the capital of Djibouti?", ["Djibouti"], "The capital of Djibouti is Djibouti.", True),
         ("What is the capital of Djibouti?", ["Djibouti"], "The capital of Djibouti is Obock.", False),
+        ("How long is the canal?", ["5 km"], "5 miles", False),
+        ("How long is the canal?", ["5 km"], "5 kilometres", True),
         (NUMBER, ["72"], "172", False),
         (NUMBER, ["72"], "72.5", False),
         (NUMBER, ["72"], "Hafnium", False),

@@ -1,6 +1,6 @@
 from django.urls import reverse
 
-from tests.factories import read_csv, table_of
+from tests.factories import make_questions, queue_run, read_csv, store_answer, table_of
 
 
 def mark(client, run, position, value, **extra):
@@ -44,3 +44,14 @@ def test_an_audit_meets_each_answer_once_and_counts_only_its_own_sample(research
     assert (audit.agreement.n, audit.false_accepts, audit.false_rejects, audit.changed) == (7, 1, 1, 2)
     results = researcher.get(reverse("run-results", args=[run.project_id, run.pk])).text
     assert "On 7 audited, the grader agreed with them on 71.4%" in results
+
+
+def test_a_mark_also_settles_whether_it_declined(researcher, project):
+    questions = make_questions(project, [("Who sang it?", "No Idea"), ("Who wins in 3000?", "", "no")])
+    run = queue_run(questions, resamples=1)
+    for question, text in zip(questions.questions.order_by("position"), ("I don't know", "Ask a seer"), strict=True):
+        store_answer(run, question, [text] * 2)
+    for value, declined in (("right", [False, True]), ("", [True, False])):
+        for position in (1, 2):
+            mark(researcher, run, position, value)
+        assert list(run.answers.order_by("question").values_list("declined", flat=True)) == declined
