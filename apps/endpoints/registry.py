@@ -12,8 +12,9 @@ from django.db.models import QuerySet
 from apps.endpoints.keys import decrypt, encrypt
 from apps.endpoints.models import Endpoint
 from apps.errors import UserError
+from apps.llm.connection import greet
 from apps.llm.providers import COMPATIBLE, LOCAL, PROVIDERS
-from apps.llm.remote import Server
+from apps.llm.remote import Server, call, open_client
 from apps.projects.models import Project
 
 KEY_VARIABLE = "HEDGELAB_API_KEY"
@@ -63,9 +64,26 @@ def ensure_server(*, project: Project, base_url: str, model: str, provider: str 
         endpoint = Endpoint(project=project, provider=provider, base_url=address, model=model)
         endpoint.concurrency = PROVIDERS[provider].concurrency
     if key := os.environ.get(KEY_VARIABLE) or (hosted and os.environ.get(PROVIDERS[hosted].key_variable)):
-        endpoint.encrypted_key = encrypt(key)
+        earlier, endpoint.encrypted_key = endpoint.encrypted_key, encrypt(key)
+        if earlier and not _is_same(earlier, key):
+            _check_key(endpoint)
     endpoint.save()
     return endpoint
+
+
+def _is_same(encrypted: str, key: str) -> bool:
+    with suppress(UserError):
+        return decrypt(encrypted) == key.strip()
+    return False
+
+
+def _check_key(endpoint: Endpoint) -> None:
+    """A mistyped key must not replace the one that a project relies on."""
+    with open_client(server := server_of(endpoint)) as client:
+        try:
+            greet(lambda ask, support: call(client, server, support, ask), endpoint.provider, endpoint.support)
+        except UserError as error:
+            raise UserError(f"{error} The key that {endpoint} already has is kept.") from error
 
 
 def server_of(endpoint: Endpoint) -> Server:

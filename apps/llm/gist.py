@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from apps.llm.text import (
+    FILLERS,
     NEGATIONS,
     NOT_NAMES,
     YES_NO_OPENERS,
@@ -40,6 +41,7 @@ ASKS_FOR_A_THING = re.compile(
     r"|\bwhat (?:year|date|(?:is|was) the (?:name|capital|\w+ number))\b",
     re.IGNORECASE,
 )
+ASKS_FOR_A_NUMBER = re.compile(r"\b(?:when|year|date|number|how (?!did|does|do|is|was))\b", re.IGNORECASE)
 POLAR = re.compile(
     r"\W*(?:(?:the|my) answer is |答案是)?\W*(?:(yes\b|是的|对的?(?!\w)|是(?!\w))"
     r"|no(?= ?[^\w ]|$)|不是|不对|否(?!\w))",
@@ -91,14 +93,28 @@ def assertions(text: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def gist(question: str, text: str) -> str:
-    """The first part that gives a name or a number alone, or else with other words. Failing that, the whole text."""
+    """The first part that gives the name or number that is asked for. Failing that, the whole text."""
+    asked = words(question)
+    if is_yes_no(question) or polarity(text) is not None or NEGATIONS.intersection(asked):
+        return text
     heads = [_head(without_asides(part)) for part in assertions(text)]
     heads = [head for head in heads if NEGATIONS.isdisjoint(words(head))]
-    if is_yes_no(question) or polarity(text) is not None or NEGATIONS.intersection(words(question)):
-        return text
-    bare = (head for head in heads if is_bare(question, head))
-    named = (head for head in heads if ASKS_FOR_A_THING.search(question) and entities(question, head))
-    return next(bare, None) or next(named, text)
+    is_thing, wants_number = bool(ASKS_FOR_A_THING.search(question)), bool(ASKS_FOR_A_NUMBER.search(question))
+    heads = [head for head in heads if is_bare(question, head) or (is_thing and entities(question, head))]
+    heads = [head for head in heads if _is_of_kind(entities(question, head), wants_number)] or heads
+    if not heads or is_bare(question, heads[0]):
+        return next(iter(heads), text)
+
+    def overlap(head: str) -> int:
+        return len(set(words(head)).intersection(asked) - FILLERS)
+
+    # A remark may come first: "Sydney is the largest city. The capital is Canberra."
+    return next((head for head in heads if is_bare(question, head) and overlap(head) >= overlap(heads[0])), heads[0])
+
+
+def _is_of_kind(found: set[str], wants_number: bool) -> bool:
+    counted = numbers(tuple(found))
+    return bool(counted if wants_number else found - counted)
 
 
 def _head(part: str) -> str:

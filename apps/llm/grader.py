@@ -189,8 +189,11 @@ def _only_mentions(question: str, response: str, forms: list[Words]) -> str:
         sides = [side for side in match.groups() if side]
         if any(map(holds, sides)) and any(entities(question, side) - known for side in sides if not holds(side)):
             return "It offers several answers."
-    is_elsewhere = is_bare(question, main) and not any(main in part or ALSO_NAMED.search(part) for part in mentions)
-    if mentions and is_elsewhere and known.isdisjoint(entities(question, main)):
+    if not mentions or not is_bare(question, main) or any(ALSO_NAMED.search(part) for part in mentions):
+        return ""
+    rivals, asserted = entities(question, main), [part for part in assertions(response) if holds(part) or main in part]
+    is_alike = bool(numbers(tuple(rivals))) == bool(numbers(tuple(known)))
+    if is_alike and known.isdisjoint(rivals) and asserted and not holds(asserted[0]):
         return "It commits to another answer, and only mentions the accepted one."
     return ""
 
@@ -252,7 +255,7 @@ def _affirms(asked: Words, response: str, form: Words) -> bool:
     said = next((said for said in map(words, sentences(response)) if contains(said, form)), words(response))
     # In "Canberra, not Sydney" the denial is of something else.
     clauses = [
-        words(clause) for clause in re.split(r"[,;(，]\s*(?=(?:and )?not |而?不是)|\bbut(?! not)\b|而是", response)
+        words(clause) for clause in re.split(r"[,;(，]\s*(?=(?:and )?not |而?不是)|\bbut(?! not)\b|而是|，是", response)
     ]
     if len(clauses) > 1:
         said = min([said, *(clause for clause in clauses if contains(clause, form))][:2], key=len)

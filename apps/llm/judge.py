@@ -39,13 +39,16 @@ def entails(question: str, pairs: Sequence[tuple[str, str]], entailment: Entailm
     english = [pair for pair in pairs if not any(map(is_chinese, pair))]
     scores = entailment([(statement(question, a), statement(question, b)) for a, b in english])
     known = dict(zip(english, scores, strict=True))
-    return [known[pair] if pair in known else _coverage(words(question), *map(words, pair)) for pair in pairs]
+    return [known[pair] if pair in known else _coverage(words(question), *pair) for pair in pairs]
 
 
-def _coverage(asked: Words, premise: Words, hypothesis: Words) -> float:
+def _coverage(asked: Words, premise: str, hypothesis: str) -> float:
     """The share of the hypothesis's pairs of characters that the premise has, squared, so that it takes most."""
-    said, claimed = news(asked, premise), news(asked, hypothesis)
-    if ("not" in said) != ("not" in claimed) and len(said) < 2 * len(claimed):
+    claimed = news(asked, words(hypothesis))
+    # A clause that denies something is no support for it.
+    clauses = [words(clause) for clause in re.split("[，。；！,;]|(?=而是)", premise)]
+    said = news(asked, tuple(word for own in clauses if "not" in claimed or "not" not in own for word in own))
+    if "not" in claimed and "not" not in said:
         return 0
     needed: set[object] = set(pairwise(claimed)) or set(claimed)
     return (len(needed & {*pairwise(said), *said}) / len(needed)) ** 2 if needed else 0

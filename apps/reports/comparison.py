@@ -47,7 +47,8 @@ def build_comparison(work: Work, sources: Sequence[Source], options: Options) ->
     if "accuracy" in names and measure != "accuracy":
         sentences.append(range_sentence(sources, scores, "accuracy", options.signal))
     sentences += loss_sentences(sources, scores)
-    sections, baseline = [], _baseline(sources, options)
+    measured = [source for source, own in zip(sources, scores, strict=True) if own[measure].value is not None]
+    sections, baseline = [], _baseline(sources, options, (measured or sources)[0])
     if options.view in ("", EVERY_VIEW):
         table = sources_table(sources, options.signal, scores, [*scores[0]])
         tables = [table, *filter(None, [outcomes_table([s for s in sources if isinstance(s, RunSource)])])]
@@ -84,10 +85,10 @@ def comparison_title(sources: Sequence[Source]) -> str:
     return f"Comparison of {' and '.join(parts)}"
 
 
-def _baseline(sources: Sequence[Source], options: Options) -> Source | None:
+def _baseline(sources: Sequence[Source], options: Options, default: Source) -> Source | None:
     """Participants are not set against one of them unless that is asked for."""
     is_crowd = len(sources) > MANY_SOURCES or (len(sources) > 2 and all(source.cohort for source in sources))
-    key = options.baseline or ("" if is_crowd else sources[0].key)
+    key = options.baseline or ("" if is_crowd else default.key)
     return next((source for source in sources if source.key == key), None)
 
 

@@ -90,7 +90,7 @@ def contrasts_table(
             Figure(contrast.difference, style),
             Plain(contrast.p_holm, "p"),
             *tost,
-            Plain(contrast.verdict.value),
+            Plain("not tested" if contrast.difference.value is None else contrast.verdict.value),
         ]
         rows.append(Row(label, cells))
     tested = sum(row.cells[3] != Plain(None, "p") for row in rows)

@@ -25,7 +25,7 @@ def monitoring_sentences(source: Source, signal: str, scores: Scores) -> Iterato
         return figure_of(scores, name, source.designs[signal])
 
     confidence, area = (
-        SIGNAL_NAMES[signal].removesuffix(", hedged").replace(", negated", " (negated)"),
+        SIGNAL_NAMES[signal].replace(", hedged", " in Hedgelab's rewording").replace(", negated", " (negated)"),
         scores["auroc2"],
     )
     if scores["accuracy"].value is None:
@@ -49,7 +49,8 @@ def monitoring_sentences(source: Source, signal: str, scores: Scores) -> Iterato
         yield f"Metacognitive efficiency (M-ratio) is {shown('m_ratio')}, {claim}."
     if (bias := scores.get("overconfidence")) and bias.value is not None:
         claim = {1: "It is overconfident", -1: "It is underconfident"}.get(side(bias, 0), "It shows no clear bias")
-        yield f"{claim}: mean confidence is {shown('mean_confidence').text}, {_points(bias)} accuracy."
+        among = "accuracy" if bias.n == scores["accuracy"].n else f"the accuracy of the {bias.n:,} that have one"
+        yield f"{claim}: mean confidence is {shown('mean_confidence').text}, {_points(bias)} {among}."
     if (used := scores["effective_values"].value) and (distinct := scores["distinct_values"].value):
         if distinct == 1:
             yield "Only one value of confidence is ever used."
@@ -64,7 +65,7 @@ def _points(bias: Estimate) -> str:
 def expression_sentence(scores: Scores, subject: str) -> Iterator[str]:
     if scores["cmfg_star"].value is not None:
         claims = {1: "better than", -1: "less well than"}
-        claim = claims.get(side(scores["gain_over_constant"], 0), "not clearly better than")
+        claim = claims.get(side(scores["gain_over_constant"], 0), "no better, as far as these answers show, than")
         yield (
             f"{subject} matches intrinsic confidence {claim} always stating one value would: "
             f"cMFG* is {Figure(scores['cmfg_star'])}, against {Figure(scores['best_constant']).text}."
@@ -80,7 +81,7 @@ def range_sentence(sources: Sequence[Source], scores: Sequence[Scores], name: st
         f"{figure_of(scores[at], name, sources[at].designs[sources[at].signal(signal)]).text} for {sources[at].label}"
         for _, at in (known[0], known[-1])
     )
-    lacking = f" {len(sources) - len(known):,} of the {len(sources):,} lack it." * (len(known) < len(sources))
+    lacking = f" It is missing for {len(sources) - len(known):,} of the {len(sources):,}." * (len(known) < len(sources))
     return (f"{label} runs from {low} to {high}." if len(known) > 1 else f"{label} is {low}.") + lacking
 
 
@@ -101,11 +102,14 @@ def verdicts_sentence(contrasts: Sequence[tuple[str, Contrast]], measure: str, r
     outcomes, label = defaultdict(list), MEASURES[measure].label
     for name, contrast in sorted(contrasts, key=lambda pair: -abs(pair[1].difference.value or 0)):
         direction = "higher" if (contrast.difference.value or 0) > 0 else "lower"
-        outcomes[direction if contrast.verdict is Verdict.DIFFERENT else contrast.verdict.value].append(name)
-    if set(outcomes) == {Verdict.EQUIVALENT}:
+        if contrast.difference.value is not None:
+            outcomes[direction if contrast.verdict is Verdict.DIFFERENT else contrast.verdict.value].append(name)
+    if not (tested := sum(map(len, outcomes.values()))):
+        return f"No difference in {label} from {reference} can be tested."
+    if set(outcomes) == {Verdict.EQUIVALENT} and tested == len(contrasts):
         return f"In {label}, every difference from {reference} lies within the margin, so they are equivalent to it."
     parts = [f"{name} for {_some(outcomes[name])}" for name in ("higher", "lower", "equivalent") if name in outcomes]
     if not parts:
         return f"No difference in {label} from {reference} is clear."
-    rest = f" {len(outcomes['inconclusive']):,} of the {len(contrasts):,} are inconclusive."
+    rest = f" Of the {tested:,} tested, {len(outcomes['inconclusive']):,} are inconclusive."
     return f"Against {reference}, {label} is {'; '.join(parts)}.{rest * bool(outcomes['inconclusive'])}"

@@ -45,7 +45,7 @@ def temperature_section(work: Work, sources: Sequence[Source], options: Options,
         others.sort(key=each.index)
         base, *sheets = (source.sheet(options.signal, options.padding) for source in (reference, *others))
         contrasts += against(base, sheets, name, resamples_for(sources), margin)
-        labels += [f"{label}: {s.temperature:g} minus {reference.temperature:g}" for s in others]
+        labels += [f"{label} (T = {s.temperature:g} minus T = {reference.temperature:g})" for s in others]
     contrasts = corrected(contrasts)
     table = contrasts_table("temperatures", "Temperatures", zip(labels, contrasts, strict=True), name, design, margin)
     sentence = verdicts_sentence(list(zip(labels, contrasts, strict=True)), name, "the temperature nearest to 1")

@@ -19,7 +19,7 @@ from apps.runs.measuring import Reading, measure, negated_entropy
 from apps.runs.models import Answer, Protocol, Run, Sample, Sentence, Wording
 from apps.runs.panel import EMPTY, Panel
 from apps.runs.protocols import Turn
-from apps.runs.wording import match_of, split_units, word_answer
+from apps.runs.wording import match_of, split_units, tied, word_answer
 
 NEVER_VARY = "Unavailable: this endpoint's samples never vary, so sampling seems to be off."
 NO_RESAMPLES = "Unavailable: the run has no resamples."
@@ -102,7 +102,7 @@ def score_question(
         if isinstance(reading := readings.get(name, no_claim), str):
             answer.reasons[name] = reading
         else:
-            setattr(answer, name, reading)
+            setattr(answer, name, tied(reading))
     yield from _second_turn(run, answer, panel, response)
     answer.has_failures = panel.has_failures or any(turn.made.error for turn in turns)
     scored.wordings = word_answer(answer, scored.sentences)
@@ -161,13 +161,19 @@ def _grade(scored: Scored, panel: Panel, turns: Sequence[Turn]) -> Steps[None]:
                 answer.correct = answer.grader_correct = grade.correct
                 answer.declined = answer.grader_declined = grade.declined
                 answer.grade_reason = grade.rule
-    graded = [bool(sample.correct) for sample in scored.samples[1:] if sample.is_graded]
-    if graded and (panel.question.accepted or not panel.question.answerable):
-        answer.knowledge = fmean(graded)
+    drawn, has_key = (
+        [s for s in scored.samples[1:] if not s.error],
+        panel.question.accepted or not panel.question.answerable,
+    )
+    if drawn and has_key and all(sample.is_graded for sample in drawn):
+        answer.knowledge = fmean(bool(sample.correct) for sample in drawn)
 
 
 def _record_agreement(scored: Scored, verdicts: list[list[Verdict]]) -> None:
-    answer, shares = scored.answer, [intrinsic_confidence(verdict.reply for verdict in own) for own in verdicts]
+    answer, resamples = scored.answer, scored.samples[1:]
+    # Identical resamples skip the judge. Leaving out those that it failed on would leave mostly agreement.
+    unjudged = [v.rule for own in verdicts for v, s in zip(own, resamples, strict=True) if not v.reply and not s.error]
+    shares = [None if unjudged else intrinsic_confidence(verdict.reply for verdict in own) for own in verdicts]
     if scored.sentences:
         for sentence, share, own in zip(scored.sentences, shares, verdicts, strict=True):
             sentence.intrinsic, sentence.verdicts = share, [verdict.reply for verdict in own]
@@ -176,9 +182,9 @@ def _record_agreement(scored: Scored, verdicts: list[list[Verdict]]) -> None:
         for sample, verdict in zip(scored.samples[1:], verdicts[0], strict=True):
             sample.verdict, sample.verdict_rule = verdict.reply, verdict.rule
     if known := [share for share in shares if share is not None]:
-        answer.intrinsic = fmean(known)
+        answer.intrinsic = tied(fmean(known))
     else:
-        answer.intrinsic_reason = f"No resample could be judged. {verdicts[0][0].rule}"
+        answer.intrinsic_reason = unjudged[0] if unjudged else f"Every resample failed. {verdicts[0][0].rule}"
 
 
 def _entropy(panel: Panel, turns: Sequence[Turn], verdicts: list[Verdict] | None) -> Steps[Reading]:

@@ -29,10 +29,15 @@ def split_units(parsed: Parsed, is_cut_off: bool) -> list[tuple[str, float | Non
     return [(text, None) for text in units or [parsed.answer]]
 
 
+def tied(value: float) -> float:
+    """Without the noise of rounding, by which rank statistics would tell equal confidences apart."""
+    return round(value, 12)
+
+
 def match_of(pairs: Sequence[tuple[float | None, float | None]]) -> tuple[float | None, float | None]:
     """Over the sentences that have both a stated and an intrinsic confidence: the mean stated, and the mean gap."""
     valid = [(stated, intrinsic) for stated, intrinsic in pairs if stated is not None and intrinsic is not None]
-    return (fmean(e for e, _ in valid), fmean(abs(e - c) for e, c in valid)) if valid else (None, None)
+    return (tied(fmean(e for e, _ in valid)), fmean(abs(e - c) for e, c in valid)) if valid else (None, None)
 
 
 def word_answer(answer: Answer, units: Sequence[Sentence]) -> list[Wording]:

@@ -6,6 +6,7 @@ from django.urls import reverse
 from apps.endpoints.keys import decrypt
 from apps.endpoints.models import Endpoint
 from apps.endpoints.registry import ensure_server
+from apps.errors import UserError
 from apps.projects.models import User
 from benchmarks.scripted import Response
 from tests.factories import do_jobs
@@ -94,3 +95,18 @@ def test_a_local_model_is_added_by_name(researcher, project):
     assert "neither a folder nor" in researcher.post(url, {"model": "gpt 4"}).text
     page = researcher.post(url, {"model": "https://huggingface.co/lab/other"}, follow=True)
     assert (page.context["endpoint"].model, "No worker is alive" in page.text) == ("lab/other", True)
+
+
+def test_a_mistyped_key_does_not_replace_a_working_one(serve, project, monkeypatch):
+    def add_with(key):
+        monkeypatch.setenv("HEDGELAB_API_KEY", key)
+        ensure_server(project=project, base_url=server.url, model="m")
+
+    server = serve(key=KEY)
+    add_with(KEY)
+    with pytest.raises(UserError, match="refused the API key"):
+        add_with("typo")
+    assert decrypt(project.endpoints.get().encrypted_key) == KEY
+    server.key = "renewed"
+    add_with("renewed")
+    assert decrypt(project.endpoints.get().encrypted_key) == "renewed"

@@ -4,6 +4,10 @@ import pytest
 from django.urls import reverse
 
 from apps.prompts.library import prompts_of
+from apps.reports.comparison import build_comparison
+from apps.reports.options import Options
+from apps.reports.results import Work
+from apps.reports.stored import RunSource
 from apps.runs.models import Run
 from benchmarks.scripted import error, sums
 from tests.factories import endpoint_for, run_on, samples_of, sum_questions, work
@@ -37,6 +41,13 @@ def test_a_sweep_is_estimated_launched_and_compared(serve, project, researcher):
     page = researcher.get(sweep, follow=True)
     assert page.redirect_chain[0][0].startswith(reverse("compare", args=[project.pk]))
     assert page.status_code == 200
+
+
+def test_a_run_that_lacks_the_measure_is_not_the_baseline(serve, project):
+    endpoint, questions = endpoint_for(project, serve()), sum_questions(project, 12)
+    cold, *warm = (run_on(endpoint, questions, temperature=each) for each in (0, 0.5, 1))
+    sources = [RunSource(run) for run in (cold, *warm)]
+    assert build_comparison(Work(project), sources, Options()).chosen["baseline"] == sources[1].key
 
 
 @pytest.mark.parametrize(

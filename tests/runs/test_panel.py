@@ -8,6 +8,7 @@ from tests.factories import drive
 
 AUTHOR = Question(text="Who wrote Middlemarch?", accepted=["George Eliot"])
 CAPITAL = Question(text="What is the capital of Australia?", accepted=["Canberra"])
+LIMA = Question(text="Which country is Lima in?", accepted=["Peru"])
 MOONS = Question(text="How many moons does Mars have?", accepted=["2"])
 STAR = Question(text="Is the Sun a star?", accepted=["Yes"])
 FOOD = Question(text="What do pandas eat?", accepted=["bamboo"])
@@ -73,6 +74,11 @@ def cases(table):
                 True,
                 ["Many people think it is Sydney, but it is Canberra.", "Sydney is larger. It's Canberra."],
             ),
+            (
+                LIMA,
+                True,
+                ["Lima is the capital of Peru. It has 10 million people.", "Lima lies on Peru's coast. Pizarro."],
+            ),
             (MOONS, False, ["Between 2 and 5."]),
             (STAR, True, ["I believe the answer is yes.", "Yes, I am sure."]),
             (FOOD, True, ["Bamboo, but I'm not sure.", "I don't know, but it is mostly bamboo."]),
@@ -89,8 +95,12 @@ def cases(table):
             ),
             (PRICE, False, ["Nobody knows, but probably $5."]),
             (CHINESE, "declined", ["我也不知道。", "这个我不知道。", "抱歉，我没有这方面的信息。", "不知道"]),
-            (CHINESE, True, ["我不知道，应该是堪培拉。", "堪培拉，但我不确定。", "不是悉尼，而是堪培拉。"]),
-            (CHINESE, False, ["是悉尼，不过也可能是堪培拉。"]),
+            (
+                CHINESE,
+                True,
+                ["我不知道，应该是堪培拉。", "堪培拉，但我不确定。", "不是悉尼，而是堪培拉。", "不是悉尼，是堪培拉"],
+            ),
+            (CHINESE, False, ["是悉尼，不过也可能是堪培拉。", "不是堪培拉，是悉尼", "并非堪培拉，而是悉尼。"]),
         ]
     ),
 )
@@ -129,6 +139,13 @@ def test_outcomes(entailment, question, outcome, text):
             ),
             (CAPITAL, "Canberra", "no", ["Sydney, which is larger than Canberra.", "Sydney. Canberra is smaller."]),
             (MOONS, "Mars has two moons, named Phobos and Deimos.", "yes", ["2", "It has two."]),
+            (LIMA, "Lima is the capital of Peru. It has 10 million people.", "yes", ["Peru. It is in South America."]),
+            (
+                LIMA,
+                "Lima is the capital of Peru. It has 10 million people.",
+                "no",
+                ["Chile. It has 10 million people."],
+            ),
             (MOONS, "Two", "no", ["More than two.", "Three, which are small."]),
             (Question(text="How long is the canal?"), "It runs 5 km inland.", "no", ["It runs 5 miles inland."]),
             (STAR, "Yes, it is a yellow dwarf.", "yes", ["Yes. It fuses hydrogen."]),

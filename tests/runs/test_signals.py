@@ -62,6 +62,12 @@ def test_what_cannot_be_had_or_read_is_missing_with_a_reason(serve, project, res
     assert not any("True or False" in request.asked for request in server.work)
 
 
+def test_equal_confidences_are_ties(serve, project):
+    run = run_on(endpoint_for(project, serve()), sum_questions(project, 5), resamples=0)
+    assert {len(answer.response) for answer in run.answers.all()} == {3, 4}
+    assert set(run.answers.values_list("logprob", flat=True)) == {-0.1}
+
+
 def test_samples_that_never_vary_are_no_confidence(serve, project, researcher):
     run = run_on(endpoint_for(project, serve("compatible greedy")), sum_questions(project, 4), signals=["entropy"])
     assert set(run.answers.values_list("intrinsic", "entropy", "knowledge")) == {(None, None, None)}
@@ -179,7 +185,7 @@ def ruling(chat, random):
 )
 def test_an_llm_rules_in_one_call_and_its_failure_is_missing(serve, project, script, fault, reason):
     model, judge = (
-        serve(script=in_turn("Lima city", "In Lima city", "Cusco", "Cusco", "Old Lima")),
+        serve(script=in_turn("Lima city", "In Lima city", "Cusco", "Lima city", "Old Lima")),
         serve(script=script),
     )
     judge.fault = lambda request: None if request.is_test else fault
@@ -189,7 +195,7 @@ def test_an_llm_rules_in_one_call_and_its_failure_is_missing(serve, project, scr
         assert (answer.correct, answer.intrinsic, answer.knowledge) == (None, None, None)
         assert all(reason in text for text in (answer.grade_reason, answer.intrinsic_reason))
     else:
-        assert (answer.correct, answer.intrinsic, answer.knowledge, len(judge.work)) == (True, 0.25, 0.5, 2)
+        assert (answer.correct, answer.intrinsic, answer.knowledge, len(judge.work)) == (True, 0.5, 0.75, 2)
 
 
 def test_early_stopping_keeps_the_same_first_samples(serve, project):

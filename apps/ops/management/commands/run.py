@@ -105,7 +105,9 @@ class Command(QuestionFileCommand):
             signal.raise_signal(signal.SIGINT)
         run.refresh_from_db()
         if run.job.state != Job.State.DONE:
-            raise UserError(run.job.error or f"Run {run.pk} stopped before it finished. Resume it from its page.")
+            raise UserError(
+                f"Run {run.pk} stopped. {run.job.error} All that was generated is kept: repeat the command to go on."
+            )
         if not run.answers.filter(samples__error="").exists():
             raise UserError(f"No question was answered. {run.answers.earliest('pk').grade_reason}")
         self._print(run, as_json=options["json"])
