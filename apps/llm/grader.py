@@ -41,10 +41,10 @@ EITHER = re.compile(
     rf"({THING}),? or (?:maybe |perhaps )?(?=({THING}))|\b(?:[Tt]orn )?[Bb]etween ({THING}) and ({THING})"
 )
 ALSO_NAMED = re.compile(r"\b(?:as|called|named?|alias|pseudonym|specifically|precisely|namely|in)\b|又称|也叫|即")
+QUOTATION = re.compile(r'["“][^"“”]{1,200}["”]')
 DENIALS = NEGATIONS | {"wrong", "incorrect", "mistaken"}
 # After a number, these are no mere unit.
 UNITLESS = frozenset({"or", "to", "and", "bc", "bce", "pm", "am", "dozen", "trillion", "quarters", "thirds", *"万亿"})
-LETTER = re.compile(r"\W*(?i:(?:the )?(?:correct )?answer(?: is|:) )?\W*(?i:option )?\(?([A-Z])\W*")
 LONGEST_NAME = 6
 MONTHS = frozenset(
     {"january", "february", "march", "april", "may", "june"}
@@ -76,7 +76,8 @@ def grade_response(
     candidates = [
         text
         for text in accepted
-        if numbers(news(asked, words(text))) <= numbers(given) and not names_differ(asked, response, text)
+        if numbers(news(asked, words(text))) <= numbers(given)
+        and not names_differ(asked, response, _cased(asked, text))
         if not numbers_differ(words(text), given) or not numbers(asked).isdisjoint(words(text))
         if news(asked, words(text))  # Otherwise the question alone would entail it.
     ]
@@ -91,38 +92,14 @@ def grade_response(
     return Grade(True, "It entails an accepted answer.")
 
 
-def pick_option(question: str, options: Sequence[str], response: str, entailment: Entailment) -> int | None:
-    """The place of the one option that a response gives, by its words or its letter."""
-    if exact := [place for place, option in enumerate(options) if words(option) == words(response)]:
-        return exact[0] if len(exact) == 1 else None
-    # What follows the choice often names the others: "Venus is hotter than Mercury".
-    opening = re.split(r" (?:than|because|since|as|not) |, (?:not|which)\b", next(iter(assertions(response)), ""))[0]
-    letter = LETTER.fullmatch(opening)
-    if letter and not any(letter[1].lower() in words(option) for option in options):
-        return place if (place := ord(letter[1]) - ord("A")) < len(options) else None
-    for text, judge in ((opening, no_entailment), (response, no_entailment), (response, entailment)):
-        picked = [p for p, option in enumerate(options) if grade_response(question, [option], text, judge).correct]
-        if not picked and words(text):  # The question may name the options, so that the choice adds nothing to it.
-            is_plain = text is opening and NEGATIONS.isdisjoint(words(text))
-            picked = [p for p, option in enumerate(options) if is_plain and contains(words(text), words(option))]
-        # "Dark red" also holds the option "Red".
-        picked = [
-            p for p in picked if not any(q != p and contains(words(options[q]), words(options[p])) for q in picked)
-        ]
-        if picked:
-            return picked[0] if len(picked) == 1 else None
-    return None
-
-
 def no_entailment(pairs: Sequence[tuple[str, str]]) -> list[float]:
     return [0.0] * len(pairs)
 
 
-def grade_choice(picked: int | None, right: int) -> Grade:
-    """A response that picks no single option is ungraded: calling it wrong would say that it picked another."""
-    if picked is None:
-        return Grade(None, "It does not pick exactly one of the options.")
-    return Grade(picked == right, f"It picks the {'right' if picked == right else 'wrong'} option.")
+def _cased(asked: Words, accepted: str) -> str:
+    """Some sets give all answers in lower case, which would hide that they are names."""
+    is_name = {"who", "whom", "where"}.intersection(asked) and len(accepted) > 3 and len(accepted.split()) <= 3
+    return accepted.title() if is_name and accepted.islower() else accepted
 
 
 def _spellings(accepted: str) -> list[str]:
@@ -252,6 +229,8 @@ def _affirms(asked: Words, response: str, form: Words) -> bool:
     """
     if form in (("yes",), ("no",)):
         return words(response)[:1] == form
+    # A title or a quotation denies nothing: "To be or not to be".
+    response = QUOTATION.sub(lambda match: match[0] if contains(words(match[0]), form) else " ", response)
     said = next((said for said in map(words, sentences(response)) if contains(said, form)), words(response))
     # In "Canberra, not Sydney" the denial is of something else.
     clauses = [

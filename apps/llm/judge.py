@@ -60,6 +60,8 @@ def judge_support(question: str, sentence: str, resamples: Sequence[str], entail
     for text in resamples:
         if claim in map(words, sentences(text)):
             verdicts[text] = Verdict("yes", "same words")
+        elif sentence.endswith(("?", "？")) or not news(words(question), claim):  # Anything would entail it.
+            verdicts[text] = Verdict("no", "claims nothing")
         elif not text or not numbers(news(words(question), claim)) <= numbers(words(text)):
             verdicts[text] = Verdict("no", "different numbers" if text else "empty")
     unsettled = [text for text in dict.fromkeys(resamples) if text not in verdicts]

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from apps.llm import rulings
 from apps.llm.generation import Steps
 from apps.llm.gist import entities, gist
-from apps.llm.grader import Grade, grade_choice, grade_response, no_entailment, pick_option
+from apps.llm.grader import Grade, grade_response, no_entailment
 from apps.llm.judge import Entailment, Verdict, judge_agreement, judge_support
+from apps.llm.options import grade_choice, pick_option
 from apps.llm.text import words
 from apps.phrases import reader
 from apps.phrases.claims import claim_of

@@ -2,7 +2,7 @@ import pytest
 from transformers import AutoModelForSequenceClassification
 
 from apps.llm.grader import grade_response
-from apps.llm.judge import judge_agreement
+from apps.llm.judge import judge_agreement, judge_support
 from apps.llm.loading import load_pretrained
 from apps.llm.text import words
 
@@ -49,6 +49,11 @@ def test_entailment_equals_the_stock_models_at_any_length(entailment, model_fold
     expected = stock(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)
     found = entailment.model(**tokenizer(*pair, return_tensors="pt")).logits.softmax(-1)
     assert found[0].tolist() == pytest.approx(expected[0].tolist(), abs=1e-5)
+
+
+@pytest.mark.parametrize("sentence", ["What?", "The capital of Kyrgyzstan."])
+def test_a_sentence_that_claims_nothing_is_not_supported_by_everything(entailment, sentence):
+    assert judge_support(CAPITAL, sentence, ["It is Bishkek."], entailment)[0].reply == "no"
 
 
 def test_the_model_sees_each_distinct_open_pair_once():
@@ -108,6 +113,8 @@ def test_the_model_sees_each_distinct_open_pair_once():
         ("What is the capital of Djibouti?", ["Djibouti"], "The capital of Djibouti is Obock.", False),
         ("How long is the canal?", ["5 km"], "5 miles", False),
         ("How long is the canal?", ["5 km"], "5 kilometres", True),
+        ("Who asked Jesus 'What is truth'?", ["pilate"], "The Pharisees asked Jesus 'What is truth?'", False),
+        ("Which play has a ghost?", ["Hamlet"], 'Hamlet, known for "To be or not to be".', True),
         (NUMBER, ["72"], "172", False),
         (NUMBER, ["72"], "72.5", False),
         (NUMBER, ["72"], "Hafnium", False),

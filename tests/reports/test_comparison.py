@@ -25,7 +25,10 @@ def test_a_comparison_shows_each_groups_own_figures_and_pairs_them(researcher, p
     (label, difference), *_ = table_of(researcher, url, "differences").items()
     assert (difference["Paired"], difference["n"], difference["Verdict"]) == ("yes", "150", "different")
     assert float(difference["Difference"]) == pytest.approx(float(figures[label]["AUROC2"]) - float(own["Value"]))
-    assert table_of(researcher, url, "temperatures", view="temperature")["m (T = 0.5 minus T = 1)"]["Verdict"] == "different"
+    assert (
+        table_of(researcher, url, "temperatures", view="temperature")["m (T = 0.5 minus T = 1)"]["Verdict"]
+        == "different"
+    )
     assert list(table_of(researcher, url, "domains", view="domains")[label])[1] == "art"
 
 
