@@ -1,6 +1,6 @@
 """The grader, calls to servers, early stopping, and a whole local run against plain transformers.
 
-It takes about half an hour on two cores.
+It takes about twenty minutes on two cores.
 """
 
 from benchmarks.report import Result, reference_file, report
