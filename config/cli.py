@@ -1,5 +1,7 @@
 """The `hedgelab` command."""
 
+import atexit
+import gc
 import os
 import sys
 from importlib.metadata import version
@@ -23,6 +25,9 @@ Usage: hedgelab COMMAND [OPTIONS]
 
 
 def main() -> None:
+    # Starting up makes many objects and little garbage, and at exit the system frees them all.
+    gc.set_threshold(100_000, 2, 2)
+    atexit.register(gc.freeze)
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A terminal that lacks a character must not cost a result.
