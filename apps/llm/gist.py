@@ -87,8 +87,8 @@ def parts(text: str) -> list[str]:
 
 def assertions(text: str) -> list[str]:
     """The parts that the text stands behind: not what it concedes, nor what others think."""
-    kept = (CONCESSION.sub("", part) for part in parts(text) if not DISOWNED.search(CONCESSION.sub("", part)))
-    return [part for part in kept if part]
+    unconceded = (CONCESSION.sub("", part) for part in parts(text))
+    return [part for part in unconceded if part and not DISOWNED.search(part)]
 
 
 @lru_cache(maxsize=4096)
@@ -113,7 +113,7 @@ def gist(question: str, text: str) -> str:
 
 
 def _is_of_kind(found: set[str], wants_number: bool) -> bool:
-    counted = numbers(tuple(found))
+    counted = numbers(found)
     return bool(counted if wants_number else found - counted)
 
 

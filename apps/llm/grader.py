@@ -169,7 +169,7 @@ def _only_mentions(question: str, response: str, forms: list[Words]) -> str:
     if not mentions or not is_bare(question, main) or any(ALSO_NAMED.search(part) for part in mentions):
         return ""
     rivals, asserted = entities(question, main), [part for part in assertions(response) if holds(part) or main in part]
-    is_alike = bool(numbers(tuple(rivals))) == bool(numbers(tuple(known)))
+    is_alike = bool(numbers(rivals)) == bool(numbers(known))
     if is_alike and known.isdisjoint(rivals) and asserted and not holds(asserted[0]):
         return "It commits to another answer, and only mentions the accepted one."
     return ""

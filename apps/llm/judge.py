@@ -57,12 +57,13 @@ def _coverage(asked: Words, premise: str, hypothesis: str) -> float:
 def judge_support(question: str, sentence: str, resamples: Sequence[str], entailment: Entailment) -> list[Verdict]:
     """Whether each resample, whole, supports one sentence of a long answer."""
     claim, verdicts = words(sentence), {}
+    added = news(words(question), claim)
     for text in resamples:
         if claim in map(words, sentences(text)):
             verdicts[text] = Verdict("yes", "same words")
-        elif sentence.endswith(("?", "？")) or not news(words(question), claim):  # Anything would entail it.
+        elif sentence.endswith(("?", "？")) or not added:  # Anything would entail it.
             verdicts[text] = Verdict("no", "claims nothing")
-        elif not text or not numbers(news(words(question), claim)) <= numbers(words(text)):
+        elif not text or not numbers(added) <= numbers(words(text)):
             verdicts[text] = Verdict("no", "different numbers" if text else "empty")
     unsettled = [text for text in dict.fromkeys(resamples) if text not in verdicts]
     for text, score in zip(unsettled, entails(question, [(t, sentence) for t in unsettled], entailment), strict=True):

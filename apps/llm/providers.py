@@ -55,6 +55,9 @@ class Support:
     reasons: bool = False
     limit_name: str = "max_tokens"
 
+    def limit(self, answer_tokens: int, reasoning_tokens: int) -> int:
+        return answer_tokens + reasoning_tokens * self.reasons
+
 
 ON_THIS_MACHINE = Support(
     choices=101, temperature=True, seed=True, logprobs=True, alternatives=True, states=True, widens=True, varies=True

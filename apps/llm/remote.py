@@ -40,7 +40,7 @@ class Server:
     extra: Mapping[str, Any] = field(default_factory=dict)
 
     def limit(self, ask: Ask, support: Support) -> int:
-        return ask.max_tokens + self.reasoning_tokens * support.reasons
+        return support.limit(ask.max_tokens, self.reasoning_tokens)
 
     def most_tokens(self, ask: Ask, support: Support) -> int:
         """No token is shorter than a byte. The rest is room for the chat template."""

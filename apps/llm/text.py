@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
@@ -51,7 +52,7 @@ def words(text: str) -> Words:
     return tuple(kept or text.split())
 
 
-def numbers(text: Words) -> set[str]:
+def numbers(text: Iterable[str]) -> set[str]:
     return {word for word in text if word.lstrip("-")[:1].isdigit()}
 
 

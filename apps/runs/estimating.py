@@ -77,7 +77,7 @@ def _rehearse(run: Run) -> Cost:
                 endpoint, support, samples = run.endpoints[ask.role], supports[ask.role], len(ask.numbers)
                 calls, limit = (
                     ceil(samples / support.choices),
-                    ask.max_tokens + endpoint.reasoning_tokens * support.reasons,
+                    support.limit(ask.max_tokens, endpoint.reasoning_tokens),
                 )
                 read = sum(TOKENS_A_MESSAGE + ceil(len(m["content"].encode()) / BYTES_A_TOKEN) for m in ask.chat)
                 cost += Cost(local_samples=samples) if endpoint.is_local else Cost(calls, calls * read, samples * limit)

@@ -77,7 +77,7 @@ def score_question(
     scored = Scored(answer, [_sample(answer, number, turn) for number, turn in enumerate(turns)])
     answer.resamples = sum(not turn.error for turn in turns[1:])
     yield from _grade(scored, panel, turns)
-    run.varies |= _differ([turn.made.text for turn in turns if not turn.error])
+    run.varies = run.varies or _differ([turn.made.text for turn in turns if not turn.error])
 
     no_claim = no_claim or reader.DECLINED * answer.declined
     no_agreement = no_claim or NO_RESAMPLES * (not run.resamples) or NEVER_VARY * (not run.varies)
