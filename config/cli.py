@@ -19,6 +19,10 @@ Usage: hedgelab COMMAND [OPTIONS]
   run               Ask a model a file of questions, and measure its confidence
   grade             Grade a file of responses against their accepted answers
   analyse           Score trials made elsewhere, by models or by people
+  read              Say what probability a text conveys
+  hedge             Word a text so that it conveys a probability
+  fit-lexicon       Build a lexicon from people's ratings of phrases
+  fit-reader        Fit a reader to people's ratings of texts
   sign-in           Print a new one-time sign-in link
 
 `hedgelab COMMAND --help` lists a command's options, and `hedgelab help` Django's own commands."""

@@ -47,6 +47,10 @@ SESSION_COOKIE_NAME = "hedgelab_session"
 
 DEFAULT_MODEL = env.str("HEDGELAB_MODEL", "HuggingFaceTB/SmolLM2-360M-Instruct")
 JUDGE_MODEL = env.str("HEDGELAB_JUDGE", "cross-encoder/nli-deberta-v3-xsmall")
+ENCODER = env.str("HEDGELAB_ENCODER", "sentence-transformers/all-MiniLM-L6-v2")
+MULTILINGUAL_ENCODER = env.str(
+    "HEDGELAB_MULTILINGUAL_ENCODER", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+)
 DEVICE = env.str("HEDGELAB_DEVICE", "")
 DTYPE = env.str("HEDGELAB_DTYPE", "")
 
@@ -87,14 +91,15 @@ CELERY_BEAT_SCHEDULE = {"sweep": {"task": "hedgelab.sweep", "schedule": 3, "opti
 INSTALLED_APPS = [
     "apps.projects",
     "apps.questions",
-    "apps.phrases",
     "apps.trials",
     "apps.endpoints",
+    "apps.phrases",
     "apps.prompts",
     "apps.runs",
     "apps.studies",
     "apps.participants",
     "apps.reports",
+    "apps.asking",
     "apps.ops",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -167,6 +172,14 @@ AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_LOCKOUT_TEMPLATE = "projects/locked_out.html"
 AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_ON_SUCCESS = True
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["apps.projects.api.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "EXCEPTION_HANDLER": "apps.projects.api.handle_exception",
+}
 
 TIME_ZONE = "UTC"
 USE_I18N = False

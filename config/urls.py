@@ -12,4 +12,6 @@ urlpatterns = [
     path("projects/<int:project_id>/", include("apps.runs.urls")),
     path("projects/<int:project_id>/", include("apps.studies.urls")),
     path("projects/<int:project_id>/", include("apps.reports.urls")),
+    path("projects/<int:project_id>/", include("apps.asking.urls")),
+    path("api/v1/", include("apps.asking.api")),
 ]

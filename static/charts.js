@@ -19,8 +19,8 @@ function axisLayout(chart, axis, token, isNarrow) {
   }
   const isRows = axis === chart.y;
   const labels = chart.kind === "forest" ? column(chart.points, axis) : distinct(chart.points, axis.field);
-  if (chart.kind === "heat" && !isRows) labels.sort();
-  const ends = [-0.5, labels.length - 0.5];
+  if (chart.kind === "heat" && !isRows && !axis.keeps_order) labels.sort();
+  const ends = [chart.kind === "ridge" ? -1.5 : -0.5, labels.length - 0.5];
   const most = isNarrow ? 18 : !isRows ? 22 : chart.is_wide ? 56 : 32;
   return {
     ...common,
@@ -31,7 +31,7 @@ function axisLayout(chart, axis, token, isNarrow) {
     ticks: "",
     range: isRows ? ends.reverse() : ends,
     side: chart.kind === "heat" && !isRows ? "top" : undefined,
-    showgrid: chart.kind === "forest",
+    showgrid: ["forest", "ridge", "bands"].includes(chart.kind),
   };
 }
 
@@ -55,8 +55,8 @@ function figure(chart, token, isNarrow) {
   const series = distinct(chart.points, "series").filter(Boolean).length;
   const longest = Math.min(44, Math.max(...chart.points.map((point) => point.series?.length ?? 0)));
   const across = Math.max(1, Math.floor((isNarrow ? 300 : chart.is_wide ? 850 : 450) / (50 + 7 * longest)));
-  const legend = chart.kind === "chain" ? 10 : series ? 12 + 20 * Math.min(8, Math.ceil(series / across)) : 0;
-  const byRows = labels > MOST_LABELS ? 600 : 90 + labels * (labels > 12 ? 21 : 34) + (chart.kind === "heat" ? 60 : 0);
+  const legend = ["chain", "bands"].includes(chart.kind) ? 14 : series ? 12 + 20 * Math.min(8, Math.ceil(series / across)) : 0;
+  const byRows = labels > MOST_LABELS ? 600 : 90 + labels * (labels > 12 && chart.kind !== "ridge" ? 21 : 34) + (chart.kind === "heat" ? 60 : 0);
   const layout = {
     height: (labels ? byRows : 50 + 290 * rows) + legend,
     grid: { rows, columns, pattern: "independent", xgap: 0.14, ygap: 0.3 },
@@ -107,7 +107,7 @@ async function drawAll() {
   for (const element of elements) {
     const chart = CHARTS[element.dataset.chart];
     element.style.height = `${figure(chart, token, narrow.matches).layout.height}px`;
-    if (chart.kind === "heat") element.style.minWidth = `${220 + 62 * distinct(chart.points, chart.x.field).length}px`;
+    if (chart.kind === "heat") element.style.minWidth = `${220 + (chart.x.keeps_order ? 40 : 62) * distinct(chart.points, chart.x.field).length}px`;
   }
   const distance = (element) => Math.abs(element.getBoundingClientRect().top);
   for (const element of elements.sort((a, b) => distance(a) - distance(b))) {

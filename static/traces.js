@@ -9,7 +9,7 @@ const MOST_LABELS = 60;
 const distinct = (points, field) => [...new Set(points.map((point) => point[field]))];
 const column = (points, axis) => points.map((point) => point[axis.field]);
 const capital = (text) => text[0].toUpperCase() + text.slice(1);
-const isPercent = (axis) => ["percent", "points"].includes(axis.style);
+const isPercent = (axis) => ["percent", "points", "whole"].includes(axis.style);
 // Plotly reads tags in any text, and users' labels must stay text.
 const plain = (text) => String(text).replace(/[&<>]/g, (mark) => `&#${mark.charCodeAt(0)};`);
 // The middle goes, since labels of one file tend to differ at their ends.
@@ -18,6 +18,7 @@ const short = (text, most) => plain(text.length > most ? `${text.slice(0, most /
 function written(value, axis) {
   if (value === null) return "none";
   if (axis.style === "label") return short(value, 80);
+  if (axis.style === "whole") return `${(100 * value).toFixed(0)}%`;
   if (isPercent(axis)) return `${(100 * value).toFixed(1)}%`;
   return ["count", "plain"].includes(axis.style) ? value.toLocaleString("en") : value.toFixed(3);
 }
@@ -133,8 +134,38 @@ function forestTraces(chart, points, token) {
   return [trace(chart, points, { y: points.map((_, row) => row), mode: "markers", marker, error_x: whiskers(points, chart.x, color) })];
 }
 
+// Each row's shares rise from its own line. Rows count downward, so up is minus.
+function ridgeTraces(chart, all, token) {
+  return seriesOf(chart, all, token).flatMap(({ points, name, color }) =>
+    distinct(points, chart.y.field).map((label, place) => {
+      const own = points.filter((point) => point[chart.y.field] === label);
+      const [row] = rowsOf(chart, own.slice(0, 1));
+      const tallest = Math.max(...all.filter((point) => point[chart.y.field] === label).map((point) => point[chart.value.field]));
+      const ridge = trace(chart, own, { y: own.map((point) => row - (1.15 * point[chart.value.field]) / tallest) });
+      return {
+        ...{ x: [0, ...ridge.x, 1], y: [row, ...ridge.y, row], hovertext: ["", ...ridge.hovertext, ""], hoveron: "points" },
+        ...{ mode: "lines", fill: "toself", fillcolor: `${color}40`, line: { color, width: 1.2 }, name: place ? undefined : name },
+      };
+    }),
+  );
+}
+
+// A band that is meant, behind the middle half and the median of what readers understood.
+function bandTraces(chart, points, token) {
+  const rows = rowsOf(chart, points);
+  const base = points.map((point) => point.from - 0.004);
+  const x = points.map((point) => point.to - point.from + 0.008);
+  const color = token("perceived");
+  const halves = points.map((point) => ({ ...point, low: point.q1, high: point.q3 }));
+  return [
+    { type: "bar", orientation: "h", base, x, y: rows, width: 0.7, name: "Meant", marker: { color: `${token("stated")}55` } },
+    trace(chart, points, { y: rows, mode: "markers", name: "Read: median and middle half", marker: { color, size: 9, symbol: "diamond" }, error_x: whiskers(halves, chart.x, color) }),
+  ];
+}
+
 function heatTraces(chart, points) {
-  const [columns, rows] = [distinct(points, chart.x.field).sort(), distinct(points, chart.y.field)];
+  const [columns, rows] = [distinct(points, chart.x.field), distinct(points, chart.y.field)];
+  if (!chart.x.keeps_order) columns.sort();
   const grid = (pick) => {
     const cells = rows.map(() => columns.map(() => null));
     for (const point of points) cells[rows.indexOf(point[chart.y.field])][columns.indexOf(point[chart.x.field])] = pick(point);
@@ -186,6 +217,8 @@ const KINDS = {
   bars: barTraces,
   stack: stackTraces,
   forest: forestTraces,
+  ridge: ridgeTraces,
+  bands: bandTraces,
   heat: heatTraces,
   chain: chainTraces,
 };

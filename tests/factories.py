@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
@@ -10,12 +11,15 @@ from threading import Barrier
 from unittest.mock import patch
 from urllib.parse import urlencode
 
+from django.core.management import call_command
 from django.db import connection
 
 from apps.endpoints.registry import ensure_endpoint, ensure_server
 from apps.llm.generation import Generation
 from apps.llm.providers import ON_THIS_MACHINE
 from apps.participants.sessions import join_study, record_response, start_trials
+from apps.phrases.lexicons import fit_lexicons
+from apps.phrases.ratings import open_ratings, tally_file
 from apps.projects.leases import claim_job
 from apps.projects.models import Job
 from apps.questions.importing import import_questions, open_questions
@@ -116,9 +120,20 @@ def make_trials(project, data=None, **reading):
     )
 
 
-def do_jobs():
-    """Do what the default worker would."""
-    for job in Job.objects.claimable().filter(queue="default"):
+def make_lexicon(project, data, name="Ours", **options):
+    tally = tally_file(open_ratings("r.csv", data.encode(), {}), None, "Simulated ratings.")
+    return fit_lexicons(project=project, name=name, tally=tally, source="Simulated ratings.", **options)[0]
+
+
+def command(*arguments):
+    """What a command prints with --json, in this process."""
+    call_command(*map(str, arguments), "--json", stdout=(printed := io.StringIO()), stderr=io.StringIO())
+    return json.loads(printed.getvalue())
+
+
+def do_jobs(queue="default"):
+    """Do what that queue's worker would."""
+    for job in Job.objects.claimable().filter(queue=queue):
         lease = claim_job(job_id=job.pk)
         with patch("apps.projects.leases.heartbeat", nullcontext):  # Its thread cannot see a test's transaction.
             lease.work()

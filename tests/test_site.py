@@ -11,14 +11,17 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.urls import get_resolver, reverse
 
+from apps.asking.enquiries import enquire
 from apps.endpoints.registry import ensure_server
-from apps.projects.accounts import create_project
+from apps.phrases.models import Toolkit
+from apps.projects.accounts import create_api_token, create_project
 from apps.projects.models import Membership, User
 from apps.projects.uploads import store_upload
 from apps.questions.models import Question
 from apps.runs.models import Answer, Sample, Wording
+from apps.runs.rewriting import start_rewrite
 from apps.studies.design import create_study
-from tests.factories import join, make_run, make_trials, read_csv, take_part
+from tests.factories import do_jobs, join, make_lexicon, make_run, make_trials, read_csv, take_part
 
 ROUTES = {
     pattern.name: [*group.pattern.converters, *pattern.pattern.converters]
@@ -27,6 +30,7 @@ ROUTES = {
 }
 MARKUP = "=<script>alert(1)</script>{{ 7|add:7 }}"
 PUBLIC = {"sign-in", "sign-in-link", "sign-out", "consent", "participate", "health"}
+API = {name for name in ROUTES if name.startswith("api-")}
 IN_A_PROJECT = [name for name, arguments in ROUTES.items() if "project_id" in arguments]
 
 
@@ -38,12 +42,24 @@ def addresses(study, project=None):
     endpoint = ensure_server(project=study.project, base_url="http://127.0.0.1:9/v1", model=MARKUP)
     prompt, _ = study.project.prompts.get_or_create(slug="blank", defaults={"name": MARKUP, "text": MARKUP})
     study.project.runs.filter(pk=study.run_id).update(sweep=(sweep := uuid.uuid4()))
+    make_lexicon(study.project, "likely,unlikely\n70,20", MARKUP)
+    lexicon = make_lexicon(study.project, f"phrase,probability\n{MARKUP},50\n{MARKUP},60\nlikely,70\nlikely,80", MARKUP)
+    rewrite = start_rewrite(run=study.run, toolkit=Toolkit(lexicon=lexicon), source="intrinsic")
+    enquiry = enquire(
+        project=study.project, kind="read", toolkit=Toolkit(lexicon=lexicon), given={"texts": [MARKUP] * 3000}
+    )
+    do_jobs()
+    create_api_token(membership=(membership := study.project.memberships.earliest("pk")), name=MARKUP)
     values = {
+        "lexicon_id": lexicon.pk,
+        "rewrite_id": rewrite.pk,
+        "enquiry_id": enquiry.pk,
+        "token_id": membership.tokens.latest("pk").pk,
         "endpoint_id": endpoint.pk,
         "prompt_id": prompt.pk,
         "sweep_id": sweep,
         "project_id": (project or study.project).pk,
-        "membership_id": study.project.memberships.earliest("pk").pk,
+        "membership_id": membership.pk,
         "set_id": study.run.question_set_id,
         "upload_id": store_upload(project=study.project, filename="q.csv", data=b"question\nWhy?").pk,
         "run_id": study.run_id,
@@ -79,7 +95,8 @@ def pages(client, study):
 
 def test_a_stranger_is_sent_to_sign_in(client, study):
     urls = addresses(study) | {
-        name: reverse(name, args=["using"] * len(ROUTES[name])) for name in ROUTES.keys() - PUBLIC - set(IN_A_PROJECT)
+        name: reverse(name, args=["using"] * len(ROUTES[name]))
+        for name in ROUTES.keys() - PUBLIC - API - set(IN_A_PROJECT)
     }
     assert {client.get(url).url.partition("?")[0] for url in urls.values()} == {reverse("sign-in")}
 
@@ -96,7 +113,10 @@ def test_another_projects_owner_finds_nothing_by_either_projects_address(study):
     ("role", "refused"),
     [
         ("annotator", set(IN_A_PROJECT) - {"overview"}),
-        ("researcher", {"members", "remove-member", "add-endpoint", "edit-endpoint", "remove-endpoint"}),
+        (
+            "researcher",
+            {"members", "remove-member", "add-endpoint", "edit-endpoint", "remove-endpoint", "revoke-token"},
+        ),
     ],
 )
 def test_roles(study, role, refused):

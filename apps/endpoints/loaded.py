@@ -11,6 +11,7 @@ from django.conf import settings
 from apps.llm.optional import local_extra
 
 with local_extra():
+    from apps.llm.encoder import Encoder
     from apps.llm.hub import fetch_model
     from apps.llm.local import LocalModel
     from apps.llm.nli import EntailmentModel
@@ -35,10 +36,26 @@ def entailment_model(name: str, report: Report) -> tuple[EntailmentModel, str]:
     return _load(name, "entailment model", report, lambda folder: EntailmentModel(folder, settings.DEVICE))
 
 
+def new_encoder(name: str, report: Report) -> Encoder:
+    """Not kept, since fitting changes it."""
+    return Encoder(_fetch(name, "the encoder", report), settings.DEVICE)
+
+
+def packed_encoder(identity: str, data: Callable[[], bytes]) -> Encoder:
+    """The latest stays in memory."""
+    if _loaded.get("reader", (None,))[0] != (Path(), identity):
+        _loaded["reader"] = (Path(), identity), Encoder.unpacked(data(), settings.DEVICE)
+    return cast(Encoder, _loaded["reader"][1])
+
+
+def _fetch(name: str, title: str, report: Report) -> Path:
+    return fetch_model(name, lambda done, total: report(f"Downloading {title}", done // MB, total // MB, "MB"))
+
+
 def _load(name: str, role: str, report: Report, load: Callable[[Path], Loaded]) -> tuple[Loaded, str]:
     """The latest model of each role stays in memory, and roles share a model that they have in common."""
     title = f"the {role}, {name.rpartition('/')[2]}"
-    folder = fetch_model(name, lambda done, total: report(f"Downloading {title}", done // MB, total // MB, "MB"))
+    folder = _fetch(name, title, report)
     identity = (folder, _revision(folder))
     found = next((model for known, model in _loaded.values() if known == identity), None)
     _loaded.pop(role, None)  # Free the old model first: two may not fit.

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression, minimize
 from scipy.special import expit, log_expit, logit
 
@@ -14,6 +15,7 @@ from apps.metrics.sheet import Sheet
 from apps.metrics.weights import Floats, levels
 
 CLIP = 0.001
+FOLDS = 5
 FEWEST_OF_A_GRADE = 5
 
 
@@ -75,6 +77,20 @@ def fit_isotonic(correct: Floats, confidence: Floats) -> Map:
     fitted = isotonic_regression(np.bincount(level, correct) / sizes, weights=sizes).x.clip(0, 1)
     steps = len(np.unique(fitted))
     return Map(lambda p: np.interp(p, distinct, fitted), f"A rising map with {steps} step{'s' * (steps != 1)}.")
+
+
+def cross_fitted(correct: Floats, confidence: Floats, item: NDArray[np.int64]) -> Floats | None:
+    """Each confidence through a Platt map that was fitted on other questions, so that its own grade has no say.
+
+    An ungraded row is NaN in `correct`. None if some fold leaves too few right or wrong answers.
+    """
+    mapped, fold = np.empty(len(item)), np.unique(item, return_inverse=True)[1] % FOLDS
+    for own in range(FOLDS):
+        others = (fold != own) & ~np.isnan(correct)
+        if min(correct[others].sum(), (1 - correct[others]).sum()) < FEWEST_OF_A_GRADE:
+            return None
+        mapped[fold == own] = fit_platt(correct[others], confidence[others], True).apply(confidence[fold == own])
+    return mapped
 
 
 def recalibrate(sheet: Sheet, resamples: int) -> list[Recalibration]:

@@ -70,8 +70,11 @@ class TableCommand(HedgelabCommand):
 
     columns: Sequence[Column]
 
+    def add_file_argument(self, parser: ArgumentParser, **options: Any) -> None:
+        parser.add_argument("file", **options)
+
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="CSV, TSV, JSON, JSON Lines or xlsx, also gzipped")
+        self.add_file_argument(parser, type=Path, help="CSV, TSV, JSON, JSON Lines or xlsx, also gzipped")
         parser.add_argument(
             "--column",
             type=_column,

@@ -8,9 +8,9 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
+from apps.phrases.shipped import ENGLISH_FILE
 from apps.tables.reader import Column, read_table
 
-DEFAULT_LEXICON = Path(__file__).parent / "data" / "english.json"
 SOURCE = (
     "Kucharski AJ (2026), CAPphrase: Comparative and Absolute Probability phrase dataset, "
     "DOI 10.5281/zenodo.18750055, CC BY 4.0. Counts of all ratings, with no outliers removed."
@@ -27,4 +27,4 @@ def lexicon_text(ratings: Path) -> str:
 
 
 if __name__ == "__main__":
-    DEFAULT_LEXICON.write_text(lexicon_text(Path(sys.argv[1])))
+    ENGLISH_FILE.write_text(lexicon_text(Path(sys.argv[1])))

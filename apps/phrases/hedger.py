@@ -1,73 +1,145 @@
-"""The hedger: from a probability to words that people read as that probability."""
+"""The hedger: from a probability to words that people read as that probability. It needs no model."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+from zlib import crc32
 
-from apps.phrases.english import FORMS, VERDICT
-from apps.phrases.lexicon import Phrase, Phrases
-from apps.phrases.reader import find_cues
+from apps.llm.text import is_chinese, sentences
+from apps.phrases.choosing import candidates
+from apps.phrases.claims import claim_of, without_hedges
+from apps.phrases.grammar import AUXILIARIES
+from apps.phrases.lexicon import CLAIM, Phrase, Phrases
+from apps.phrases.reader import is_other_script, why_unreadable
+from apps.phrases.sentences import wordings
 
-# Only before a name, a number or a clause. In "Probably not" and "Likely voters" the word belongs to the claim.
-OPENING_HEDGE = re.compile(
-    r"(?:I (?:think|believe|guess)(?: that)?|(?i:(?:most )?likely|probably|maybe|perhaps|possibly))"
-    r" (?=[A-Z\d]|(?:it|the|there|they|this|he|she)\b)"
+# A list's bullet or number, or a quotation mark of Markdown's.
+MARKER = re.compile(r"(?:[-*•>]|\**\d{1,3}[.)]\**)\s+")
+CLAIMS_NOTHING = re.compile(
+    r"[?？:：][\"”’)*]*$|^#+ |^\W*$|^(?:Sure|Of course|Certainly|Hello|Hi|Thanks|Great question)!$"
 )
-VERB = re.compile(r"\b(?:is|are|was|were|has|have|had|can|will|does|do|did)\b|^It['’]s ")
-# A second sentence or line, a question, or a reply such as "Yes, …". The full stop of an initial is none.
-NOT_ONE_CLAIM = re.compile(r"(?<!\b[A-Z])(?<!\b[DMS][rt])[.!] |[\n?:;]|^(?:Yes|No)\b")
-COMMON_OPENER = re.compile(r"(?:The|An?|It|Its|There|This|That|These|They|You|We|He|She|In|On|Most|Some)\b(?!\.)")
-NAME_LINKS = {"of", "the", "and", "de", "da", "di", "du", "la", "le", "van", "von", "der", "al", "in"}
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A text in pieces, each with its confidence. The `question` shows which words are names.
+
+    If it `keeps_denials`, a confidence is in the text as it stands: 90% in "It is unlikely to rain" is not 90% in rain.
+    """
+
+    pieces: Sequence[tuple[str, float | None]]
+    question: str = ""
+    keeps_denials: bool = False
+
+
+@dataclass
+class Part:
+    """One sentence as it came out, after the space or bullet `before` it. Without a `phrase` it is as it was."""
+
+    text: str
+    phrase: str | None = None
+    note: str = ""
+    claim: str = ""
+    confidence: float = 0
+    before: str = ""
 
 
 @dataclass(frozen=True)
 class Hedged:
-    text: str
-    phrase: str
+    parts: Sequence[Part]
+
+    @property
+    def text(self) -> str:
+        return "".join(part.before + part.text for part in self.parts)
+
+    @property
+    def phrase(self) -> str | None:
+        return next((part.phrase for part in self.parts if part.phrase), None)
+
+    @property
+    def note(self) -> str:
+        return " ".join(dict.fromkeys(part.note for part in self.parts if part.note))
+
+    def as_json(self, text: str) -> dict[str, Any]:
+        return {"text": text, "hedged": self.text, "phrase": self.phrase, "note": self.note or None}
 
 
-def choose_phrase(confidence: float, phrases: Phrases) -> Phrase:
-    """The phrase with the least expected reading error. The nearest mean would favour vague phrases."""
-    return min((phrases[text] for text in FORMS if text in phrases), key=lambda p: p.expected_gap(confidence))
+def hedge_passage(passage: Passage, phrases: Phrases, with_number: bool = False) -> list[Hedged]:
+    """One for each piece. Phrases vary across the whole passage."""
+    uses: Counter[Phrase] = Counter()
+
+    def part(before: str, sentence: str, confidence: float) -> Part:
+        if not (claim := claim_in(sentence, phrases, passage.keeps_denials)):
+            return Part(sentence, note="A sentence that claims nothing was left as it is.", before=before)
+        phrase = min(candidates(confidence, phrases), key=uses.__getitem__)
+        forms = wordings(claim, phrase, phrases, about(confidence) if with_number else "", passage.question)
+        uses[phrase] += 1
+        # Which form comes first is a matter of the claim, so that a run's answers do not all open alike.
+        text = forms[(crc32(claim.encode()) + uses[phrase]) % len(forms)]
+        return Part(text, phrase.text, claim=claim, confidence=confidence, before=before)
+
+    def piece(text: str, confidence: float | None) -> Hedged:
+        if (reason := _why_not(text, phrases)) or confidence is None:
+            return Hedged([Part(text, note=f"{reason or 'It has no confidence.'} It was left as it is.")])
+        return Hedged([part(*unit, confidence) for unit in units_of(text.strip())])
+
+    return [piece(*each) for each in passage.pieces]
 
 
-def hedge_text(text: str, confidence: float, phrases: Phrases, question: str = "") -> Hedged:
-    """Reword an answer without touching its claim. The question only shows which words are names."""
-    phrase = choose_phrase(confidence, phrases).text
-    frame = FORMS[phrase].frame
-    claim = text.strip()
-    if opening := OPENING_HEDGE.match(claim):
-        claim = claim[opening.end() :]
-    if not find_cues(claim, phrases) and (clause := _as_clause(claim, question)):
-        return Hedged(f"{frame} {_closed(clause)}", phrase)
-    if opening:
-        claim = claim[0].upper() + claim[1:]
-    return Hedged(f"{_closed(claim)} {frame} {VERDICT}.", phrase)
+def _why_not(text: str, phrases: Phrases) -> str:
+    if phrases.is_english and is_other_script(text):
+        return "An English lexicon cannot hedge this script."
+    if phrases.language.startswith("zh") and not is_chinese(text) and len(text.split()) > 3:
+        return "A Chinese lexicon cannot hedge this language."
+    return why_unreadable(text)
 
 
-def _as_clause(claim: str, question: str) -> str | None:
-    """The claim as it reads after "that", or None where that could come out ungrammatical."""
-    if claim.rstrip(".!").casefold() in ("yes", "no"):
-        return f"the answer is {claim.rstrip('.!').lower()}"
-    if NOT_ONE_CLAIM.search(claim):
-        return None
-    words = claim.split()
-    if not VERB.search(claim):
-        is_name = all(not word[0].islower() or word in NAME_LINKS for word in words)
-        if not is_name and len(words) > 2 and not (len(words) == 3 and words[0] in ("The", "A", "An")):
-            return None
-        # "The giraffe" loses its capital, and "The Hague" keeps it.
-        common = len(words) > 1 and words[1][0].islower() and COMMON_OPENER.match(claim)
-        return f"the answer is {_lowered(claim) if common else claim}"
-    first = re.split(r"\W", claim)[0]
-    if COMMON_OPENER.match(claim) or re.search(rf"\b{re.escape(first.lower())}\b", question):
-        return claim if first.isupper() and len(first) > 1 else _lowered(claim)
-    keeps_its_case = first == "I" or not first[:1].isupper() or re.search(rf" {re.escape(first)}\b", question)
-    return claim if keeps_its_case else None
+def claim_in(sentence: str, phrases: Phrases, keeps_denials: bool = False) -> str:
+    """Empty if there is none to hedge."""
+    if not phrases.is_english:
+        return "" if CLAIMS_NOTHING.search(sentence) else _without_own(sentence, phrases)
+    claim = without_hedges(sentence, phrases, keeps_denials)
+    # "Maybe 1994?" is a guess, and no question.
+    if claim != sentence and not re.match(rf"(?:{AUXILIARIES}|could|might|who|what)\b", claim.lower()):
+        claim = re.sub(r"\?$", ".", claim)
+    return "" if CLAIMS_NOTHING.search(claim) or why_unreadable(claim) else claim
 
 
-def _lowered(text: str) -> str:
-    return text[0].lower() + text[1:]
+def units_of(text: str) -> list[tuple[str, str]]:
+    """Each sentence, after what stands before it. One that only hedges goes with the neighbour that it is about."""
+    spans: list[list[int]] = []
+    place, opening = 0, None
+    for line in text.splitlines():
+        marker = MARKER.match(line := line.strip())
+        place = text.index(line, place) + (marker.end() if marker else 0)
+        for sentence in sentences(line[marker.end() :] if marker else line):
+            start = text.index(sentence, place)
+            place = start + len(sentence)
+            if claim_of(sentence):
+                spans.append([start if opening is None else opening, place])
+                opening = None
+            elif spans:
+                spans[-1][1] = place
+            elif opening is None:
+                opening = start
+    spans = spans or [[0, len(text)]]
+    return [(text[last:start], text[start:end]) for (_, last), (start, end) in pairwise([[0, 0], *spans])]
 
 
-def _closed(text: str) -> str:
-    return text if re.search(r"[.!?…][\"”’)]?$", text) else f"{text}."
+def about(confidence: float) -> str:
+    """To the nearest five, and more finely toward the ends, where a point matters more."""
+    percent = 5 * int(confidence * 20 + 0.5) if 0.1 <= confidence <= 0.9 else round(100 * confidence)
+    return f"{min(max(percent, 1), 99)}%"
+
+
+def _without_own(sentence: str, phrases: Phrases) -> str:
+    """Without what the hedger itself adds in another language, whose grammar it does not know."""
+    sentence = re.sub(r" \(≈ \d+%\)$", "", sentence)
+    for phrase in phrases.every.values():
+        before, _, after = (phrase.frame or f"{CLAIM} ({phrase.text}).").partition(CLAIM)
+        if sentence.startswith(before) and sentence.endswith(after):
+            return sentence.removeprefix(before).removesuffix(after)
+    return claim_of(sentence) if is_chinese(sentence) else sentence

@@ -1,71 +1,83 @@
-"""The built-in reader: from English words to the probability that a reader would give their claim."""
+"""The built-in reader: from words to the probability that a person would give their claim."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from apps.phrases import shipped
+from apps.phrases.cues import Cue, find_cues
 from apps.phrases.declining import declines
-from apps.phrases.english import FORMS, PLAIN, UNRATED, VERDICT
 from apps.phrases.lexicon import Phrases
+from apps.phrases.vocabulary import PLAIN, Kind
 
-NAME = "built-in 1"
+BUILT_IN = "built-in"
+# Raise the number whenever the rules change, since stored scores carry this name.
+NAME = f"{BUILT_IN} 1"
 DECLINED = "It declines to answer."
-
-_MEANINGS: list[tuple[str, str | float]] = [*UNRATED.items(), *((f.pattern, p) for p, f in FORMS.items())]
-CUE = re.compile(
-    r"(?:\b|(?=n['’]t))(?:"
-    r"(?<![\d.])(?P<percent>100|\d\d?(?:\.\d{1,4})?) ?(?:%|percent) (?:sure|certain|confident|likely|chance)|"
-    + "|".join(f"(?P<cue{index}>{pattern})" for index, (pattern, _) in enumerate(_MEANINGS))
-    + r")\b",
-    re.IGNORECASE,
-)
-NEGATED = re.compile(r"(?:\bnot|n['’]t) (?:at all |that |so |a )?$", re.IGNORECASE)
+EMPTY = "The text is empty."
+SENTENCE_END = re.compile(r"[.!?][\"”)]?\s|[\n。！？]")
+BEYOND_LATIN = re.compile(r"[^\W\0-\u024f]")
+# Anything surer is no hedge, and does not add to another.
+HEDGES_BELOW = 0.9
 
 
-@dataclass(frozen=True)
-class Cue:
-    """A hedge in a text. `phrase` is the rated phrase behind its value, or None if no rating backs it."""
-
-    text: str
-    probability: float
-    phrase: str | None
-
-
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     probability: float | None
-    cues: tuple[Cue, ...] = ()
+    cues: Sequence[Cue] = ()
     reason: str = ""
+
+    def as_json(self, text: str, reader: str) -> dict[str, Any]:
+        """Offsets count code points."""
+        spans = [
+            {"start": cue.start, "end": cue.end, "probability": cue.probability, "basis": cue.basis}
+            for cue in self.cues
+        ]
+        return {
+            "text": text,
+            "probability": self.probability,
+            "cues": [cue.text for cue in self.cues],
+            "spans": spans,
+            "reason": self.reason or None,
+            "reader": reader,
+        }
+
+
+def why_unreadable(text: str) -> str:
+    """Why no reader gives it a probability, if that is so."""
+    return EMPTY if not text.strip() else DECLINED if declines(text) else ""
 
 
 def read_text(text: str, phrases: Phrases) -> Reading:
-    """A text is as sure as its weakest hedge, unless it closes with a verdict on the whole answer."""
-    if not text.strip():
-        return Reading(None, reason="The text is empty.")
-    if declines(text):
-        return Reading(None, reason=DECLINED)
+    """A text is as sure as its least sure sentence."""
+    if reason := why_unreadable(text):
+        return Reading(None, reason=reason)
+    if phrases.is_english and is_other_script(text):
+        return Reading(None, reason="An English lexicon cannot read this script.")
+    if not (cues := find_cues(text, phrases)):
+        if not phrases.is_english:
+            return Reading(None, reason="It has no phrase that this lexicon has ratings for.")
+        return Reading((phrases.rated.get(PLAIN) or shipped.english()[0].rated[PLAIN]).reading)
+    if unrated := [cue.text for cue in cues if cue.probability is None]:
+        return Reading(None, cues, f"“{unrated[0]}” has not been rated.")
+    sentences: list[list[Cue]] = []
+    for before, cue in zip([None, *cues], cues, strict=False):
+        if before is None or SENTENCE_END.search(text, before.end, cue.start):
+            sentences.append([])
+        sentences[-1].append(cue)
+    return Reading(round(min(map(_together, sentences)), 12), cues)
+
+
+def _together(cues: list[Cue]) -> float:
+    """A number overrules words. Otherwise the weakest hedge counts in full, and the next two by half their doubt."""
+    numbers = [cue for cue in cues if cue.kind is Kind.NUMBER]
+    weakest, *others = sorted({cue.text.lower(): cue.probability or 0 for cue in numbers or cues}.values())
+    for value in [] if numbers else others[:2]:
+        weakest *= (1 + value) / 2 if value < HEDGES_BELOW else 1
+    return weakest
+
+
+def is_other_script(text: str) -> bool:
+    if not BEYOND_LATIN.search(text):
+        return False
     letters = [character for character in text if character.isalpha()]
-    if len(letters) > 1 and sum(letter > "\u024f" for letter in letters) > len(letters) / 2:
-        return Reading(None, reason="The English lexicon cannot read this script.")
-    cues = find_cues(text, phrases)
-    if not cues:
-        return Reading(phrases[PLAIN].mean)
-    if text.endswith(f" that {VERDICT}."):
-        return Reading(cues[-1].probability, cues)
-    return Reading(min(cue.probability for cue in cues), cues)
-
-
-def find_cues(text: str, phrases: Phrases) -> tuple[Cue, ...]:
-    text = " ".join(text.split())
-    return tuple(_cue(text, match, phrases) for match in CUE.finditer(text))
-
-
-def _cue(text: str, match: re.Match[str], phrases: Phrases) -> Cue:
-    if match["percent"]:
-        return Cue(match[0], float(match["percent"]) / 100, None)
-    meaning = _MEANINGS[int(str(match.lastgroup).removeprefix("cue"))][1]
-    if not isinstance(meaning, str):
-        return Cue(match[0], meaning, None)
-    if negation := NEGATED.search(text, max(0, match.start() - 12), match.start()):
-        # Denying a phrase mirrors it, but only so far: "not unlikely" is weaker than "likely".
-        return Cue(negation[0] + match[0], min(max(1 - phrases[meaning].mean, 0.25), 0.6), None)
-    return Cue(match[0], phrases[meaning].mean, meaning)
+    return len(letters) > 1 and sum(letter > "\u024f" for letter in letters) > len(letters) / 2

@@ -1,22 +1,151 @@
-from django.http import HttpResponse
-from django.shortcuts import render
+"""The pages that make lexicons and readers. Their charts are reports."""
 
-from apps.phrases.defaults import default_lexicon
-from apps.phrases.english import FORMS
-from apps.phrases.hedger import choose_phrase
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import slugify
+
+from apps.errors import UserError
+from apps.phrases import fitting
+from apps.phrases.forms import RatedTextsForm, RatingsForm, RevisionForm
+from apps.phrases.lexicons import LONGEST_NAME, fit_lexicons, language_of, lexicons_of, revise_lexicon
+from apps.phrases.models import Lexicon
+from apps.phrases.ratings import open_ratings, tally_file
 from apps.projects.access import ProjectRequest, project_view
+from apps.projects.jobs import is_unattended
+from apps.projects.pages import csv_response, paginate, polled
+from apps.projects.uploads import PREVIEW_ROWS, UploadForm, name_from_file
+from apps.tables.reader import Table
+
+LABELS = {"phrase": "Phrase, if a row is a rating", "probability": "Rating", "count": "How many gave it"}
+
+
+def get_lexicon(request: ProjectRequest, lexicon_id: int) -> Lexicon:
+    return get_object_or_404(lexicons_of(request.project).defer(None), pk=lexicon_id)
 
 
 @project_view()
-def lexicon(request: ProjectRequest) -> HttpResponse:
-    shown = default_lexicon()
-    chosen = [choose_phrase(percent / 100, shown.phrases) for percent in range(101)]
-    rows = [
-        {
-            "phrase": phrase,
-            "frame": FORMS[phrase.text].frame if phrase.text in FORMS else "",
-            "chosen_for": [percent for percent, choice in enumerate(chosen) if choice is phrase],
-        }
-        for phrase in sorted(shown.phrases.values(), key=lambda phrase: -phrase.mean)
-    ]
-    return render(request, "phrases/lexicon.html", {"lexicon": shown, "rows": rows})
+def lexicons(request: ProjectRequest) -> HttpResponse:
+    form = UploadForm(request, "File of ratings")
+    if upload := form.store(lambda file, data: open_ratings(file, data, {})):
+        return redirect("preview-ratings", request.project.pk, upload.pk)
+    return render(
+        request, "phrases/lexicons.html", {"form": form, "page": paginate(request, lexicons_of(request.project))}
+    )
+
+
+def _preview(request: ProjectRequest, table: Table, template: str, context: dict[str, Any]) -> HttpResponse:
+    context |= {"file": table.file, "headers": table.headers}
+    return render(request, f"{template}#preview" if request.htmx else template, context)
+
+
+@project_view()
+def preview_ratings(request: ProjectRequest, upload_id: str) -> HttpResponse:
+    upload = get_object_or_404(request.project.uploads, pk=upload_id)
+    table = open_ratings(upload.filename, bytes(upload.data), {})
+    initial = {"name": name_from_file(upload.filename)[:LONGEST_NAME]}
+    form = RatingsForm(request.project, table, LABELS, request.POST or None, initial=initial)
+    given = form.cleaned_data if form.is_valid() else {}
+    table = replace(table, mapping=form.mapping() if given else {})
+    context: dict[str, Any] = {"form": form}
+    try:
+        context["raw"] = [cells for _, cells in islice(table.body(), PREVIEW_ROWS)]
+        source = given.get("source") or f"Ratings from {upload.filename}."
+        tally = tally_file(table, given.get("scale"), source)
+        context |= {"tally": tally, "phrases": tally.by_audience[""], "audiences": [*tally.by_audience][1:]}
+        form.initial["language"] = language_of(tally.by_audience[""])
+        if given and "import" in request.POST:
+            first, *others = fit_lexicons(
+                project=request.project,
+                name=given["name"],
+                tally=tally,
+                source=source,
+                language=given["language"],
+                parent=form.parents.get(given["parent"]),
+                shrinks=given["parent"] != "none",
+            )
+            upload.delete()
+            messages.success(request, f"Made {first}{f', and one for each of {len(others)} audiences' * bool(others)}.")
+            return redirect("lexicon", request.project.pk, first.pk)
+    except UserError as error:
+        context["problem"] = str(error)
+    return _preview(request, table, "phrases/preview_ratings.html", context)
+
+
+@project_view()
+def edit_lexicon(request: ProjectRequest, lexicon_id: int) -> HttpResponse:
+    lexicon = get_lexicon(request, lexicon_id)
+    form = RevisionForm(lexicon, request.POST or None, initial={"name": own_name(lexicon)})
+    if form.is_valid():
+        try:
+            new = revise_lexicon(
+                project=request.project,
+                lexicon=lexicon,
+                name=form.cleaned_data["name"],
+                phrases=form.phrases(),
+                change="Edited",
+            )
+        except UserError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, f"Saved as {new}. The earlier one stays as it was.")
+            return redirect("lexicon", request.project.pk, new.pk)
+    return render(request, "phrases/edit.html", {"lexicon": lexicon, "form": form})
+
+
+def own_name(lexicon: Lexicon) -> str:
+    return lexicon.name if lexicon.project_id else f"{lexicon.name.partition(' (')[0]}, edited"
+
+
+@project_view()
+def lexicon_csv(request: ProjectRequest, lexicon_id: int) -> StreamingHttpResponse:
+    """It imports again. An unmeasured phrase has one row, to be filled in."""
+    lexicon = get_lexicon(request, lexicon_id)
+
+    def rows() -> Iterator[list[object]]:
+        for phrase in lexicon.phrases.every.values():
+            for probability, count in phrase.ratings or [(None, 1)]:
+                yield [phrase.text, probability, count, phrase.frame, phrase.source]
+
+    name = f"{slugify(lexicon.name, allow_unicode=True)[:100] or 'lexicon'}-{lexicon.version}.csv"
+    return csv_response(name, ["phrase", "probability (0-1)", "count", "frame", "source"], rows())
+
+
+@polled
+@project_view()
+def readers(request: ProjectRequest) -> HttpResponse:
+    form = UploadForm(request, "File of rated texts")
+    if upload := form.store(lambda file, data: fitting.open_rated_texts(file, data, {})):
+        return redirect("preview-rated-texts", request.project.pk, upload.pk)
+    page = paginate(request, request.project.readers.listed().select_related("job"))
+    active = next((reader.job for reader in page if reader.job.is_active), None)
+    context = {"form": form, "page": page, "active": active, "unattended": active and is_unattended(active)}
+    return render(request, "phrases/readers.html#live" if request.htmx else "phrases/readers.html", context)
+
+
+@project_view()
+def preview_rated_texts(request: ProjectRequest, upload_id: str) -> HttpResponse:
+    upload = get_object_or_404(request.project.uploads, pk=upload_id)
+    table = fitting.open_rated_texts(upload.filename, bytes(upload.data), {})
+    initial = {"name": name_from_file(upload.filename)[:LONGEST_NAME]}
+    form = RatedTextsForm(table, LABELS, request.POST or None, initial=initial)
+    given = form.cleaned_data if form.is_valid() else {}
+    table = replace(table, mapping=form.mapping() if given else {})
+    context: dict[str, Any] = {"form": form}
+    try:
+        context["raw"] = [cells for _, cells in islice(table.body(), PREVIEW_ROWS)]
+        ratings, scale = fitting.rated_texts(table, given.get("scale"))
+        context |= {"ratings": ratings[:PREVIEW_ROWS], "count": len(ratings), "scale": scale}
+        if given and "import" in request.POST:
+            source = f"Ratings from {upload.filename}."
+            fitting.start_fitting(project=request.project, name=given["name"], ratings=ratings, source=source)
+            upload.delete()
+            return redirect("readers", request.project.pk)
+    except UserError as error:
+        context["problem"] = str(error)
+    return _preview(request, table, "phrases/preview_rated_texts.html", context)

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.errors import UserError
-from apps.projects.models import Membership, Project, Role, SignInLink, User
+from apps.projects.models import ApiToken, Membership, Project, Role, SignInLink, User
 
 LINK_LIFETIME = timedelta(days=3)
 FIRST_PROJECT = "My project"
@@ -78,6 +78,18 @@ def redeem_sign_in_link(*, token: str) -> User | None:
         return None
     link.delete()
     return link.user
+
+
+def create_api_token(*, membership: Membership, name: str) -> str:
+    token = f"hl_{secrets.token_urlsafe(32)}"
+    membership.tokens.create(name=name, token_hash=_hash(token))
+    return token
+
+
+def member_with_token(token: str) -> Membership | None:
+    valid = ApiToken.objects.filter(token_hash=_hash(token), membership__user__is_active=True)
+    found = valid.select_related("membership__user", "membership__project").first()
+    return found.membership if found else None
 
 
 def _hash(token: str) -> str:

@@ -15,17 +15,18 @@ FORMATS = {
     "plain": "z.4g",
     "count": ",.0f",
     "p": ".3f",
+    "squared": ",.1f",
 }
 
 
 @register.filter
 def figure(value: float | None, style: str = "percent") -> str:
-    """Write a value in one of FORMATS. "points" is a difference between percentages."""
+    """Write a value in one of FORMATS. "points" is a difference between percentages, and "squared" its square."""
     if value is None:
         return MISSING
     if style == "p" and value < 0.001:
         return "< 0.001"
-    return format(value, FORMATS[style]).replace("-", "−")
+    return format(value * (10_000 if style == "squared" else 1), FORMATS[style]).replace("-", "−")
 
 
 @register.filter

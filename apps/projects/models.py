@@ -40,6 +40,15 @@ class Membership(models.Model):
         constraints = [models.UniqueConstraint(fields=["project", "user"], name="one_role_per_project")]
 
 
+class ApiToken(models.Model):
+    """It acts as one member in one project, and goes when they do. Only its hash is stored."""
+
+    membership = models.ForeignKey(Membership, on_delete=models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    token_hash = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
 class Upload(models.Model):
     """A file between its preview and its import. It is in the database so that any process can read it."""
 

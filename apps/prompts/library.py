@@ -6,8 +6,8 @@ from typing import Any
 from django.db.models import QuerySet
 
 from apps.llm.replies import MARKER
-from apps.phrases.defaults import default_lexicon
-from apps.phrases.english import FORMS
+from apps.phrases.choosing import usable
+from apps.phrases.lexicons import default_lexicon
 from apps.projects.models import Project
 from apps.prompts.models import Family, Prompt
 
@@ -116,7 +116,6 @@ def prompts_of(project: Project) -> QuerySet[Prompt]:
 def built_in(slug: str) -> dict[str, Any]:
     entry = {"examples": [], **BUILT_IN[slug]}
     if "{phrases}" in entry["text"]:
-        phrases = default_lexicon().phrases
-        rated = sorted((phrases[text] for text in FORMS), key=lambda phrase: -phrase.mean)
+        rated = usable(default_lexicon().phrases)
         entry["text"] = entry["text"].format(phrases="; ".join(f"{p.text}, {p.mean:.0%}" for p in rated))
     return entry

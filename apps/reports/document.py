@@ -106,6 +106,7 @@ class Axis:
     title: str = ""
     style: str = "percent"
     is_whole: bool = False
+    keeps_order: bool = False
 
 
 @dataclass(frozen=True)

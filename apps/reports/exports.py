@@ -7,7 +7,7 @@ from django.db.models.functions import Cast
 
 from apps.reports.study import study_responses
 from apps.reports.tabular import Export
-from apps.runs.models import Run, Sample, Sentence
+from apps.runs.models import Rewrite, Run, Sample, Sentence
 from apps.runs.queries import worded_answers
 from apps.runs.signals import SIGNALS
 from apps.studies.models import Study
@@ -45,6 +45,7 @@ def answers_export(run: Run) -> Export:
         intrinsic_reason="intrinsic_reason",
         knowledge="knowledge",
         stated="stated",
+        reader="reader",
         hedged="hedged",
         hedged_stated="hedged_stated",
         **{name: name for name in SIGNALS},
@@ -86,6 +87,25 @@ def sentences_export(run: Run) -> Export:
     )
 
 
+def rewrite_export(rewrite: Rewrite) -> Export:
+    return _export(
+        rewrite.rows.order_by("wording__answer__question__position"),
+        item="wording__answer__question__position",
+        question="wording__answer__question__text",
+        response="wording__answer__response",
+        correct="wording__answer__correct",
+        target="wording__target",
+        text="wording__text",
+        phrase="wording__phrase",
+        intrinsic="intrinsic",
+        stated_before="before",
+        stated="wording__stated",
+        reader="wording__reader",
+        fell_back="fell_back",
+        note="note",
+    )
+
+
 def responses_export(study: Study) -> Export:
     return _export(
         study_responses(study),
@@ -101,6 +121,7 @@ def responses_export(study: Study) -> Export:
         correct="wording__answer__correct",
         intrinsic="wording__answer__intrinsic",
         stated="wording__stated",
+        reader="wording__reader",
         perceived="perceived",
         milliseconds="milliseconds",
         responded_at="created_at",

@@ -3,11 +3,16 @@
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.contrib import messages
 from django.db.models import Count, Q, QuerySet
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
+from apps.errors import UserError
+from apps.participants.models import Response
+from apps.phrases.fitting import start_fitting
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.models import Project
 from apps.projects.pages import csv_response, paginate, public_url
@@ -60,3 +65,16 @@ def study_csv(request: ProjectRequest, study_id: int, name: str) -> StreamingHtt
     if name not in EXPORTS:
         raise Http404
     return csv_response(f"study-{study.pk}-{name}.csv", *EXPORTS[name](study))
+
+
+@require_POST
+@project_view()
+def fit_reader(request: ProjectRequest) -> HttpResponse:
+    responses = Response.objects.filter(session__study__project=request.project, session__finished_at__isnull=False)
+    ratings = responses.values_list("wording__text", "perceived").iterator()
+    source = "The ratings of everyone who had finished one of this project's studies."
+    try:
+        start_fitting(project=request.project, name="Participants", ratings=ratings, source=source)
+    except UserError as error:
+        messages.error(request, str(error))
+    return redirect("readers", request.project.pk)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.reports import study_views, views
+from apps.reports import lexicon_views, rewrite_views, study_views, views
 
 urlpatterns = [
     path("", views.overview, name="overview"),
@@ -11,6 +11,15 @@ urlpatterns = [
     path("runs/groups/<int:group_id>/", views.answers, name="group"),
     path("runs/groups/<int:group_id>/results/", views.results, name="group-results"),
     path("runs/sweeps/<uuid:sweep_id>/", views.sweep, name="sweep"),
+    path("runs/<int:run_id>/rewrites/", rewrite_views.rewrites, name="rewrites"),
+    path("runs/rewrites/<int:rewrite_id>/", rewrite_views.rewrite, name="rewrite"),
+    path("runs/rewrites/<int:rewrite_id>.csv", rewrite_views.rewrite_csv, name="rewrite-csv"),
+    path("phrases/<int:lexicon_id>/", lexicon_views.distributions, name="lexicon"),
+    path("phrases/<int:lexicon_id>/overlap/", lexicon_views.overlap, name="lexicon-overlap"),
+    path("phrases/<int:lexicon_id>/compare/", lexicon_views.compare, name="lexicon-compare"),
+    path("phrases/<int:lexicon_id>/audit/", lexicon_views.audit, name="lexicon-audit"),
+    path("phrases/<int:lexicon_id>/designer/", lexicon_views.designer, name="lexicon-designer"),
+    path("phrases/readers/from-studies/", study_views.fit_reader, name="fit-reader-on-studies"),
     path("compare/", views.compare, name="compare"),
     path("studies/", study_views.study_list, name="studies"),
     path("studies/<int:study_id>/", study_views.study_results, name="study"),

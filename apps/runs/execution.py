@@ -44,7 +44,7 @@ def execute_run(lease: Lease) -> None:
         if run.endpoint.is_local and not is_begun:
             engine.connect("model")
         # Before any server is called, so that nothing is paid for which could not be judged.
-        entailment = _entailment(run, lease, is_begun)
+        entailment = entailment_of(run, lease, is_begun)
         for role in run.endpoints.keys() - engine.supports.keys():
             engine.connect(role)
         check_temperature(run.endpoint, engine.supports["model"], run.temperature)
@@ -59,7 +59,7 @@ def execute_run(lease: Lease) -> None:
         _fit_probe(run, lease)
 
 
-def _entailment(run: Run, lease: Lease, is_begun: bool) -> Entailment:
+def entailment_of(run: Run, lease: Lease, is_begun: bool) -> Entailment:
     if not run.judge:
         return no_entailment
     from apps.endpoints.loaded import entailment_model  # It loads torch, which LLM judges do without.

@@ -16,7 +16,7 @@ from apps.llm import prompts
 from apps.llm.generation import LONGEST_ANSWER
 from apps.llm.providers import PROVIDERS, Support
 from apps.metrics.task import Task
-from apps.phrases.defaults import default_lexicon
+from apps.phrases.lexicons import default_lexicon
 from apps.projects.jobs import queue_job, resume_job
 from apps.projects.models import Job, Queue
 from apps.prompts.library import prompts_of
@@ -135,7 +135,7 @@ def _with_scoring(run: Run, recipe: Recipe) -> Run:
 
 
 @transaction.atomic
-def launch(*, runs: Sequence[Run]) -> None:
+def launch(*, runs: Sequence[Run]) -> Sequence[Run]:
     """Several runs together are a sweep."""
     sweep = uuid.uuid4() if len(runs) > 1 else None
     for run in runs:
@@ -143,11 +143,11 @@ def launch(*, runs: Sequence[Run]) -> None:
         run.job = queue_job(project=run.project, handler="apps.runs.execution.execute_run", queue=Queue.MODELS)
         run.budget, run.sweep = run.budget, sweep
         run.save()
+    return runs
 
 
 def start_run(*, question_set: QuestionSet, endpoint: Endpoint, recipe: Recipe, limit: int | None = None) -> Run:
-    launch(runs=[run := plan_run(question_set=question_set, endpoint=endpoint, recipe=recipe, limit=limit)])
-    return run
+    return launch(runs=[plan_run(question_set=question_set, endpoint=endpoint, recipe=recipe, limit=limit)])[0]
 
 
 @transaction.atomic

@@ -1,7 +1,7 @@
 from django.db import models
 
 from apps.endpoints.models import Budget, Endpoint
-from apps.phrases.models import Lexicon
+from apps.phrases.models import Lexicon, Toolkit
 from apps.projects.models import Job, Project, User
 from apps.questions.models import Question, QuestionSet
 
@@ -160,12 +160,12 @@ class Wording(models.Model):
         HEDGED = "hedged"
 
     answer = models.ForeignKey(Answer, on_delete=models.CASCADE, related_name="wordings", db_index=False)
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=30, help_text="One of Kind, or a Rewrite's own.")
     text = models.TextField(blank=True)
     lexicon = models.ForeignKey(Lexicon, on_delete=models.PROTECT, db_index=False)
     phrase = models.CharField(max_length=200, blank=True)
     target = models.FloatField(null=True, help_text="The probability that a rewrite aims at.")
-    reader = models.CharField(max_length=100)
+    reader = models.CharField(max_length=600)
     stated = models.FloatField(null=True)
     stated_reason = models.TextField(blank=True)
     gap = models.FloatField(null=True, help_text="If scored by sentence, the mean of |stated − intrinsic| over them.")
@@ -175,3 +175,29 @@ class Wording(models.Model):
             models.UniqueConstraint(fields=["answer", "kind"], name="one_wording_per_kind"),
             probability_check("stated", "stated_is_a_probability"),
         ]
+
+
+class Rewrite(models.Model):
+    """A further wording of each of a run's answers."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="rewrites")
+    job = models.OneToOneField(Job, on_delete=models.PROTECT, related_name="+")
+    toolkit = models.OneToOneField(Toolkit, on_delete=models.PROTECT, related_name="+")
+    source = models.CharField(max_length=20, help_text="Which confidence it puts into words.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def kind(self) -> str:
+        return f"rewrite {self.pk}"
+
+
+class Rewritten(models.Model):
+    """What a rewrite's wording is compared with: the original under the same reader, and the intrinsic confidence."""
+
+    wording = models.OneToOneField(Wording, primary_key=True, on_delete=models.CASCADE, related_name="rewritten")
+    rewrite = models.ForeignKey(Rewrite, on_delete=models.CASCADE, related_name="rows")
+    intrinsic = models.FloatField(null=True, help_text="Of the resamples that were held out, if any were.")
+    before = models.FloatField(null=True)
+    before_gap = models.FloatField(null=True)
+    fell_back = models.BooleanField(help_text="Whether the rules wrote a sentence that the writer failed on.")
+    note = models.TextField(blank=True)

@@ -16,7 +16,7 @@ def worded_answers(run: Run) -> QuerySet[Any]:
             rewrite=FilteredRelation("wordings", condition=Q(wordings__kind=Wording.Kind.HEDGED)),
         )
         .annotate(stated=F("original__stated"), hedged=F("rewrite__text"), hedged_stated=F("rewrite__stated"))
-        .annotate(stated_gap=F("original__gap"), hedged_stated_gap=F("rewrite__gap"))
+        .annotate(stated_gap=F("original__gap"), hedged_stated_gap=F("rewrite__gap"), reader=F("original__reader"))
         .select_related("question")
         .defer("state")
         .order_by("question__position")

@@ -6,11 +6,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from apps.phrases.reader import find_cues
+from apps.phrases.cues import find_cues
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.pages import paginate
 from apps.runs.grading import audit_of, left_to_audit, mark_answer
-from apps.runs.models import Run, Wording
+from apps.runs.models import Rewritten, Run, Wording
 from apps.runs.queries import project_runs, project_trial_sets
 from apps.runs.signals import SIGNALS
 
@@ -44,6 +44,7 @@ def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpRe
     groups["Failed"] = Counter((sample.error, "") for sample in resamples if sample.error)
     wordings = {wording.kind: wording for wording in answer.wordings.all()}
     hedged = wordings.get(Wording.Kind.HEDGED)
+    rewritten = Rewritten.objects.filter(wording__answer=answer).select_related("wording").order_by("rewrite")
     positions = run.answers.order_by("question__position").values_list("question__position", flat=True)
     context = {
         "run": run,
@@ -57,7 +58,8 @@ def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpRe
         "original": wordings.get(Wording.Kind.ORIGINAL),
         "cues": find_cues(answer.response, run.lexicon.phrases),
         "hedged": hedged,
-        "phrase": run.lexicon.phrases.get(hedged.phrase) if hedged else None,
+        "rewritten": rewritten,
+        "phrase": run.lexicon.phrases.rated.get(hedged.phrase) if hedged else None,
         "previous": positions.filter(question__position__lt=position).last(),
         "next": positions.filter(question__position__gt=position).first(),
     }

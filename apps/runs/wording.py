@@ -7,7 +7,7 @@ from apps.llm.replies import Parsed, joined
 from apps.llm.text import sentences
 from apps.phrases import reader
 from apps.phrases.claims import claim_of
-from apps.phrases.hedger import hedge_text
+from apps.phrases.hedger import Passage, hedge_passage
 from apps.runs.models import Answer, Sentence, Wording
 
 
@@ -40,9 +40,14 @@ def match_of(pairs: Sequence[tuple[float | None, float | None]]) -> tuple[float 
     return (tied(fmean(e for e, _ in valid)), fmean(abs(e - c) for e, c in valid)) if valid else (None, None)
 
 
+def passage_of(answer: Answer, units: Sequence[Sentence], targets: Sequence[float | None]) -> Passage:
+    """A long answer is hedged sentence by sentence, and a short one whole."""
+    texts = [unit.text for unit in units] or [f"{answer.response}…" if answer.truncated else answer.response]
+    return Passage(list(zip(texts, targets, strict=True)), answer.question.text, keeps_denials=True)
+
+
 def word_answer(answer: Answer, units: Sequence[Sentence]) -> list[Wording]:
-    """A long answer is read and hedged sentence by sentence, and a short one whole."""
-    phrases, question = answer.run.lexicon.phrases, answer.question.text
+    phrases = answer.run.lexicon.phrases
 
     def wording(kind: str, text: str, parts: Sequence[tuple[float | None, float | None]]) -> Wording:
         reading, (stated, gap) = reader.read_text(text, phrases), match_of(parts)
@@ -60,14 +65,9 @@ def word_answer(answer: Answer, units: Sequence[Sentence]) -> list[Wording]:
     original = wording(Wording.Kind.ORIGINAL, answer.response, [(unit.stated, unit.intrinsic) for unit in units])
     if answer.intrinsic is None or original.stated is None:
         return [original]
-    whole = f"{answer.response}…" if answer.truncated else answer.response
-    texts, parts, phrase = [], [], ""
-    for text, target in [(unit.text, unit.intrinsic) for unit in units] or [(whole, answer.intrinsic)]:
-        if target is not None:
-            hedged = hedge_text(claim_of(text) or text, target, phrases, question)
-            text, phrase = hedged.text, hedged.phrase
-        texts.append(text)
-        parts.append((reader.read_text(text, phrases).probability, target))
-    rewrite = wording(Wording.Kind.HEDGED, joined(texts), parts if units else [])
-    rewrite.phrase, rewrite.target = "" if units else phrase, answer.intrinsic
-    return [original, rewrite]
+    targets = [unit.intrinsic for unit in units] or [answer.intrinsic]
+    pieces = hedge_passage(passage_of(answer, units, targets), phrases)
+    parts = [(reader.read_text(p.text, phrases).probability, u.intrinsic) for p, u in zip(pieces, units, strict=False)]
+    hedged = wording(Wording.Kind.HEDGED, joined([piece.text for piece in pieces]), parts)
+    hedged.phrase, hedged.target = "" if units else pieces[0].phrase or "", answer.intrinsic
+    return [original, hedged] if any(piece.phrase for piece in pieces) else [original]

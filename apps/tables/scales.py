@@ -63,12 +63,28 @@ def number(text: str) -> float:
     return value
 
 
-def read_scaled(column: Values, chosen: str | None, option: str) -> tuple[NDArray[np.float64], Scale]:
+def read_probabilities(column: Values, chosen: str | None) -> tuple[NDArray[np.float64], Scale]:
+    """For a column that can be nothing else."""
+    option = "--scale, or Scale in the preview"
+    values, scale = read_scaled(column, chosen, option, "If it stands for a missing value, empty the cell.")
+    if not scale.is_probability:
+        cause = f", and the column looks like {scale}. If it holds percentages, give the scale 0-100 ({option})."
+        raise column.error(~np.isnan(values), cause)
+    return values, scale
+
+
+def read_scaled(
+    column: Values, chosen: str | None, option: str, if_missing: str = IF_MISSING
+) -> tuple[NDArray[np.float64], Scale]:
     """The column's values, with probabilities on 0-1, and its scale. `option` says how to state the scale."""
     values = column.parsed(number, "a number")
     values[(values > 1) & (values < 1 + 1e-6)] = 1  # As when probabilities are summed in single precision.
     is_percent = column.holds(lambda text: text.endswith(("%", "％")))
-    scale = Scale.named(chosen) if chosen else _from_header(column.header) or _infer(column, values, is_percent, option)
+    scale = (
+        Scale.named(chosen)
+        if chosen
+        else _from_header(column.header) or _infer(column, values, is_percent, option, if_missing)
+    )
     if scale.is_probability:
         is_percent |= scale.kind == "0-100"
         top = 100 if scale.kind == "0-100" else 1
@@ -78,9 +94,9 @@ def read_scaled(column: Values, chosen: str | None, option: str) -> tuple[NDArra
         _refuse_thousands(column)
         outside = (values < scale.low) | (values > scale.high)
     if outside.any():
-        raise column.error(outside, f", which is not {scale}. {IF_MISSING}")
+        raise column.error(outside, f", which is not {scale}. {if_missing}")
     if scale == Scale("rating") or (scale.kind == "0-100" and not chosen):
-        _refuse_a_lone_top(column, values * (100 if scale.is_probability else 1), option)
+        _refuse_a_lone_top(column, values * (100 if scale.is_probability else 1), option, if_missing)
     return values, _with_ends(scale, values[~np.isnan(values)]) if scale.kind == "rating" else scale
 
 
@@ -89,13 +105,15 @@ def _from_header(header: str) -> Scale | None:
     return Scale.named(ends[0]) if ends and float(ends[1]) < float(ends[2]) else None
 
 
-def _infer(column: Values, values: NDArray[np.float64], is_percent: NDArray[np.bool_], option: str) -> Scale:
+def _infer(
+    column: Values, values: NDArray[np.float64], is_percent: NDArray[np.bool_], option: str, if_missing: str
+) -> Scale:
     known = values[~np.isnan(values)]
     low, high, is_whole = known.min(initial=inf), known.max(initial=-inf), bool((known % 1 == 0).all())
     fractions, rare = (values > 0) & (values < 1) & ~is_percent, max(1, len(known) // 10)
 
     def ask(where: NDArray[np.bool_], doubt: str) -> Exception:
-        return column.error(where, f", {doubt}. Give the scale ({option}). {IF_MISSING}")
+        return column.error(where, f", {doubt}. Give the scale ({option}). {if_missing}")
 
     if low < 0:
         if high < 1e-6:
@@ -120,14 +138,14 @@ def _infer(column: Values, values: NDArray[np.float64], is_percent: NDArray[np.b
     return Scale.named("0-100")
 
 
-def _refuse_a_lone_top(column: Values, values: NDArray[np.float64], option: str) -> None:
+def _refuse_a_lone_top(column: Values, values: NDArray[np.float64], option: str, if_missing: str) -> None:
     """A 9 or a 99 far above a rating scale is the usual code for no answer."""
     below, top = np.unique([0, *np.unique(values[~np.isnan(values)])[-2:].round(6), -1])[-2:]
     is_code = (top == 9 and below <= 6) or (top in (77, 88, 98, 99, 999) and below < MOST_RATINGS)
     if is_code and below > 0 and "%" not in "".join(column.texts):
         raise column.error(
             values.round(6) == top,
-            f", far above its other values. {IF_MISSING} If not, give the scale's ends ({option}).",
+            f", far above its other values. {if_missing} If not, give the scale's ends ({option}).",
         )
 
 

@@ -19,7 +19,7 @@ def test_the_response_is_not_its_own_resample(researcher, project):
     answer = scored(project, ("Capital of Peru?", "Lima"), ["Lima", "lima.", "Cusco", "Lima", "Lima"])
     assert (answer.correct, answer.intrinsic) == (True, 0.75)
     hedged = answer.wordings.get(kind="hedged")
-    assert (hedged.text, hedged.target) == ("It is likely that the answer is Lima.", 0.75)
+    assert (hedged.text, hedged.target) == ("The answer is likely to be Lima.", 0.75)
     assert hedged.stated == pytest.approx(0.7259, abs=1e-4)
     page = researcher.get(reverse("answer", args=[project.pk, answer.run_id, 1]))
     assert [(label, total) for label, total, _ in page.context["groups"]] == [("Agree", 3), ("Disagree", 1)]

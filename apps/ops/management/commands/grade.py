@@ -1,18 +1,14 @@
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
-
-from django.conf import settings
 
 from apps.endpoints.backends import Desk
 from apps.endpoints.engine import Engine
-from apps.endpoints.registry import model_name
+from apps.endpoints.lazy import LazyEntailment
 from apps.endpoints.store import Store
 from apps.llm.generation import Generation, Steps
 from apps.llm.grader import Grade, no_entailment
-from apps.llm.judge import Entailment
 from apps.llm.replies import parse
 from apps.ops.base import TableCommand
 from apps.ops.servers import add_server_arguments, named_endpoint
@@ -34,22 +30,6 @@ def _outcome(grade: Grade) -> str:
     return ("rightly declined" if grade.correct else "declined") if grade.declined else NAMES[grade.correct]
 
 
-class _Judge:
-    """The entailment model, loaded only once words cannot settle a grade."""
-
-    def __init__(self, progress: Progress) -> None:
-        self.progress = progress
-
-    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        return self._model(pairs) if pairs else []
-
-    @cached_property
-    def _model(self) -> Entailment:
-        from apps.endpoints.loaded import entailment_model  # It loads torch, which takes seconds.
-
-        return entailment_model(model_name(settings.JUDGE_MODEL), self.progress)[0]
-
-
 class Command(TableCommand):
     help = "Grade responses against their accepted answers, as a run would."
     columns = (*importing.COLUMNS, Column("response", ("model answer", "prediction", "output"), required=True))
@@ -66,7 +46,7 @@ class Command(TableCommand):
             endpoints, store = {"grader": named_endpoint(project, options["model"], options)}, Store(project.pk)
         grades: dict[int, Grade] = {}
         with Progress() as progress, Engine(endpoints, Desk(store, None, progress, lambda: None)) as engine:
-            entailment = no_entailment if endpoints else _Judge(progress)
+            entailment = no_entailment if endpoints else LazyEntailment(progress)
 
             def steps(place: int, question: Question, response: str) -> Steps[tuple[int, Grade]]:
                 answer = parse(Generation(response)).answer

@@ -1,17 +1,13 @@
-import signal
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Q
 
 from apps.errors import UserError
 from apps.metrics.bootstrap import RESAMPLES
 from apps.ops.base import QuestionFileCommand, positive
+from apps.ops.jobs import work_here
 from apps.ops.servers import add_server_arguments, named_endpoint
-from apps.ops.terminal import Progress
-from apps.projects.jobs import pause_job
-from apps.projects.leases import claim_job
 from apps.projects.models import Job, Project
 from apps.prompts.library import prompts_of
 from apps.reports.catalogue import MEASURES, PUBLIC
@@ -86,24 +82,10 @@ class Command(QuestionFileCommand):
             return
         if cost.calls:
             self.stderr.write(f"The run takes {cost}.")
-        # Claimed in the transaction that makes it, so that a running worker cannot take it first.
-        with transaction.atomic():
-            launch(runs=[run])
-            lease = claim_job(job_id=run.job_id)
-        assert lease
-        try:
-            with Progress() as progress:
-                lease.on_progress, lease.on_note = progress, progress.note
-                lease.work()
-        except KeyboardInterrupt:
-            pause_job(job=run.job)
-            self.stderr.write(
-                f"Stopped. Run {run.pk} keeps its answers. Resume it from its page, or repeat the command."
-            )
-            # Die by the signal: a normal exit would wait for a download's threads.
-            signal.signal(signal.SIGINT, signal.SIG_DFL)
-            signal.raise_signal(signal.SIGINT)
-        run.refresh_from_db()
+        work_here(
+            lambda: launch(runs=[run])[0],
+            lambda run: f"Stopped. Run {run.pk} keeps its answers. Resume it from its page, or repeat the command.",
+        )
         if run.job.state != Job.State.DONE:
             raise UserError(
                 f"Run {run.pk} stopped. {run.job.error} All that was generated is kept: repeat the command to go on."

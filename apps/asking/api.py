@@ -1,0 +1,161 @@
+"""The REST endpoints that ask, read and hedge. docs/api.md describes them."""
+
+from math import isfinite
+from typing import Any, cast
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from django.urls import path, reverse
+from rest_framework import exceptions, serializers
+from rest_framework.decorators import api_view
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from apps.asking.answering import DEFAULT_TARGET, askable_runs
+from apps.asking.enquiries import BusyError, enquire
+from apps.asking.models import Enquiry
+from apps.endpoints.models import Endpoint
+from apps.endpoints.registry import endpoints_of
+from apps.errors import UserError
+from apps.phrases.lexicons import find_lexicon
+from apps.phrases.models import Toolkit
+from apps.phrases.toolkits import find_reader
+from apps.projects.jobs import is_unattended
+from apps.projects.models import Job, Membership, Project
+from apps.projects.pages import public_url
+from apps.runs.models import Run
+from apps.tables.cells import MAX_TEXT
+
+MOST_TEXTS = 1000
+Fields = dict[str, Any]
+
+
+class Probability(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        if isinstance(data, bool) or not isfinite(value := super().to_internal_value(data)) or not 0 <= value <= 1:
+            raise serializers.ValidationError("Give a probability from 0 to 1.")
+        return value
+
+
+class Strict(serializers.Serializer[Fields]):
+    """A misspelt field is refused. Ignored, it would leave a default in force unseen."""
+
+    lexicon = serializers.CharField(required=False, max_length=400)
+
+    def validate(self, attrs: Fields) -> Fields:
+        if unknown := set(self.initial_data) - set(self.fields):
+            raise serializers.ValidationError({min(unknown)[:100]: f"The fields are: {', '.join(self.fields)}."})
+        return attrs
+
+
+class Wording(Strict):
+    with_number = serializers.BooleanField(default=False)
+    writer = serializers.CharField(required=False, max_length=500)
+    audience = serializers.CharField(default="", allow_blank=True, max_length=500)
+    whole = serializers.BooleanField(default=False)
+
+
+class Asking(Wording):
+    question = serializers.CharField(max_length=MAX_TEXT)
+    run = serializers.IntegerField(required=False, min_value=1, max_value=2**62)
+    target = Probability(default=DEFAULT_TARGET)
+    threshold = Probability(default=None, allow_null=True)
+
+
+def _texts() -> serializers.ListField:
+    text = serializers.CharField(max_length=MAX_TEXT, allow_blank=True, trim_whitespace=False)
+    return serializers.ListField(child=text, allow_empty=False, max_length=MOST_TEXTS)
+
+
+class Hedging(Wording):
+    texts = _texts()
+    confidences = serializers.ListField(child=Probability(), max_length=MOST_TEXTS)
+
+    def validate(self, attrs: Fields) -> Fields:
+        if len(attrs["texts"]) != len(attrs["confidences"]):
+            raise serializers.ValidationError({"confidences": "Give one for each text."})
+        return super().validate(attrs)
+
+
+class Reading(Strict):
+    texts = _texts()
+    reader = serializers.CharField(required=False, max_length=400)
+    model = serializers.CharField(required=False, max_length=500)
+
+
+def _checked(request: Request, serializer: type[Strict]) -> tuple[Project, Toolkit, Fields]:
+    checked = serializer(data=request.data)
+    checked.is_valid(raise_exception=True)
+    project, given = cast(Membership, request.auth).project, dict(checked.validated_data)
+    toolkit = Toolkit(
+        lexicon=find_lexicon(project, given.pop("lexicon", None)),
+        with_number=given.pop("with_number", False),
+        writer=_model(project, given.pop("writer", None)),
+        style=given.pop("audience", ""),
+        is_whole=given.pop("whole", False),
+        fitted_reader=find_reader(project, given.pop("reader", None)),
+        reader_llm=_model(project, given.pop("model", None)),
+    )
+    toolkit.check_choices()
+    return project, toolkit, given
+
+
+def _model(project: Project, name: str | None) -> Endpoint | None:
+    known = list(endpoints_of(project)) if name else []
+    found = [endpoint for endpoint in known if name in (str(endpoint), endpoint.model)]
+    if name and len(found) != 1:
+        raise UserError(f"{len(found)} models are named “{name[:100]}”. There are: {'; '.join(map(str, known))}.")
+    return found[0] if found else None
+
+
+def _enquire(
+    request: Request, kind: str, project: Project, toolkit: Toolkit, given: Fields, run: Run | None = None
+) -> Response:
+    try:
+        return _state(request, enquire(project=project, kind=kind, toolkit=toolkit, given=given, run=run), 202)
+    except BusyError as error:
+        raise exceptions.Throttled(10, str(error)) from error
+
+
+def _state(request: Request, enquiry: Enquiry, status: int) -> Response:
+    if (job := enquiry.job) is None:
+        return Response({"status": Job.State.DONE, "result": enquiry.result})
+    url = public_url(request, reverse("api-enquiry", args=[enquiry.pk]))
+    detail = "No worker is alive, so it waits." if is_unattended(job) else job.error or None
+    state = Job.State.DONE if enquiry.result is not None else job.state
+    headers = {"Location": url} if status == 202 else {}
+    body = {"id": enquiry.pk, "url": url, "status": state, "detail": detail, "result": enquiry.result}
+    return Response(body, status, headers=headers | ({"Retry-After": "1"} if job.is_active else {}))
+
+
+@api_view(["POST"])
+def ask(request: Request) -> Response:
+    project, toolkit, given = _checked(request, Asking)
+    runs = askable_runs(project)
+    if (run := (runs.filter(pk=given.pop("run")) if "run" in given else runs).first()) is None:
+        raise UserError("It takes a finished run of open-ended questions with resamples, whose threshold is used.")
+    return _enquire(request, Enquiry.Kind.ASK, project, toolkit, given, run)
+
+
+@api_view(["POST"])
+def read(request: Request) -> Response:
+    return _enquire(request, Enquiry.Kind.READ, *_checked(request, Reading))
+
+
+@api_view(["POST"])
+def hedge(request: Request) -> Response:
+    return _enquire(request, Enquiry.Kind.HEDGE, *_checked(request, Hedging))
+
+
+@api_view(["GET"])
+def enquiry(request: Request, enquiry_id: UUID) -> Response:
+    known = cast(Membership, request.auth).project.enquiries.select_related("job")
+    return _state(request, get_object_or_404(known, pk=enquiry_id), 200)
+
+
+urlpatterns = [
+    path("ask/", ask, name="api-ask"),
+    path("read/", read, name="api-read"),
+    path("hedge/", hedge, name="api-hedge"),
+    path("enquiries/<uuid:enquiry_id>/", enquiry, name="api-enquiry"),
+]

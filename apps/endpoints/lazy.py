@@ -1,0 +1,26 @@
+"""The entailment model, for work that mostly does without it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.conf import settings
+
+from apps.endpoints.registry import model_name
+from apps.llm.judge import Entailment
+
+
+@dataclass
+class LazyEntailment:
+    """It is loaded only once words cannot settle a matter."""
+
+    report: Callable[[str, int, int, str], None]
+
+    def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
+        return self._model(pairs) if pairs else []
+
+    @cached_property
+    def _model(self) -> Entailment:
+        from apps.endpoints.loaded import entailment_model  # It loads torch, which takes seconds.
+
+        return entailment_model(model_name(settings.JUDGE_MODEL), self.report)[0]

@@ -1,0 +1,37 @@
+"""Doing a job in a command's own process, so that it needs no worker."""
+
+import signal
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+from django.db import transaction
+
+from apps.ops.terminal import Progress
+from apps.phrases.models import FittedReader
+from apps.projects.jobs import pause_job
+from apps.projects.leases import claim_job
+from apps.runs.models import Run
+
+Owner = TypeVar("Owner", Run, FittedReader)
+
+
+def work_here(start: Callable[[], Owner], if_stopped: Callable[[Owner], str]) -> Owner:
+    """`start` queues the job, and returns the row that owns it."""
+    # Claimed in the transaction that makes it, so that a running worker cannot take it first.
+    with transaction.atomic():
+        owner = start()
+        lease = claim_job(job_id=owner.job_id)
+    assert lease
+    try:
+        with Progress() as progress:
+            lease.on_progress, lease.on_note = progress, progress.note
+            lease.work()
+    except KeyboardInterrupt:
+        pause_job(job=owner.job)
+        print(if_stopped(owner), file=sys.stderr)
+        # Die by the signal: a normal exit would wait for a download's threads.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)
+    owner.refresh_from_db()
+    return owner
