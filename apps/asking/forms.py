@@ -52,7 +52,8 @@ class AskForm(EnquiryForm):
         super().__init__(project, *args, **kwargs)
         self.runs = askable_runs(project)
         self.fields["run"] = RunField(self.runs, label="Answer as in", empty_label=None)
-        self.fields["target"] = _percent("Unflagged answers must be right, %", 1, 100 * DEFAULT_TARGET)
+        self.fields["target"] = _percent("Must be right, %", 1, 100 * DEFAULT_TARGET)
+        self.fields["target"].help_text = "Of the answers that are not flagged."
 
     def given(self) -> dict[str, Any]:
         return {"question": super().given()["texts"][0], "target": self.cleaned_data["target"] / 100}

@@ -11,9 +11,9 @@ from apps.ops.terminal import Progress
 from apps.phrases.models import FittedReader
 from apps.projects.jobs import pause_job
 from apps.projects.leases import claim_job
-from apps.runs.models import Run
+from apps.runs.models import Rewrite, Run
 
-Owner = TypeVar("Owner", Run, FittedReader)
+Owner = TypeVar("Owner", Run, Rewrite, FittedReader)
 
 
 def work_here(start: Callable[[], Owner], if_stopped: Callable[[Owner], str]) -> Owner:

@@ -120,7 +120,7 @@ class RevisionForm(forms.Form):
             widget=forms.CheckboxSelectMultiple,
         )
         for place, phrase in enumerate(self.own):
-            widget = forms.TextInput({"aria-label": f"Frame of {phrase.text}"})
+            widget = forms.TextInput({"aria-label": f"Frame of {phrase.text}", "placeholder": "No frame of its own"})
             self.fields[f"frame_{place}"] = forms.CharField(required=False, initial=phrase.frame, widget=widget)
 
     @property

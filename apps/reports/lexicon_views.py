@@ -93,4 +93,4 @@ def designer(request: ProjectRequest, lexicon_id: int) -> HttpResponseBase:
         else:
             messages.success(request, f"Saved as {new}. Choose it wherever you hedge.")
             return redirect("lexicon", request.project.pk, new.pk)
-    return _show(request, lexicon, lambda own: scales.design(own, every, chosen), size_form=form)
+    return _show(request, lexicon, lambda own: scales.design(own, every, chosen), size_form=form, size=len(chosen))

@@ -17,7 +17,7 @@ GAP = "The gap is how far a reader's number lands from the intended one, over ev
 def _bands(name: str, title: str, rows: Sequence[tuple[Term, Phrase | None]], is_wide: bool = False) -> Chart:
     points: list[Point] = [
         {
-            "phrase": term.text if own else f"{term.text} (not rated)",
+            "phrase": term.text if own else f"{term.text}*",
             "from": term.low / 100,
             "to": term.high / 100,
             **dict(zip(("q1", "median", "q3"), own.quartiles if own else [None] * 3, strict=True)),
@@ -29,6 +29,7 @@ def _bands(name: str, title: str, rows: Sequence[tuple[Term, Phrase | None]], is
         Axis("median", "Probability", "whole", is_whole=True),
         "What each phrase is meant as, and how it is read.",
     )
+    text += " * Not rated here." * any(own is None for _, own in rows)
     return Chart(name, title, text, "bands", axis, PHRASE, points, is_wide=is_wide)
 
 
@@ -60,6 +61,7 @@ def audit(lexicon: Lexicon) -> Document:
     if not shares:
         return Document(title, ["None of the official scales' phrases is rated in this lexicon."], [], [])
     text = f"Only a scale's very words count, and never a synonym. {GAP} It needs all of a scale's phrases rated."
+    text += " Shares cannot rank the scales, since a wider band holds more and other phrases are rated."
     scales = Table("scales", "By scale", "Scale", ["Phrases rated", "Mean share inside", "Gap"], overview, text)
     phrases = Table("bands", "By phrase", "Phrase", ["Meant as", "n", "Median", "Read inside the band"], rows)
     worst, phrase, name = min(shares)

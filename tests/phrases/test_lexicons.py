@@ -79,7 +79,7 @@ def test_a_phrases_figures_are_numpys(values):
 @pytest.mark.parametrize(
     "data",
     [
-        "My ratings\n\nTerm;Rating (0-1);Participant\nLikely;0,7;a\n LIKELY ;0,825;b\n\nunlikely;0,1;a\nunlikely;0,3;b\n",
+        "Mine\n\nTerm;Rating (0-1);Participant\nLikely;0,7;a\n LIKELY ;0,825;b\n\nunlikely;0,1;a\nunlikely;0,3;b\n",
         "likely,unlikely\n70,10\n82.5,30\n",
         "ID,Timestamp,Age,Likely (%),Unlikely,Comments\n1,2026-01-01,31,70%,10%,none\n2,2026-01-02,45,82.5%,30%,Fun\n",
         "likely,unlikely\n70,10\n82.5,NA\n,30\nMean,20\n",

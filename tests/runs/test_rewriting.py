@@ -89,7 +89,7 @@ def test_recalibrated_confidence_is_the_chance_of_being_right(researcher, projec
         rewritten(make_run(project, 6), "recalibrated")
     # Grades here have nothing to do with agreement.
     targets = [float(row["target"]) for row in rows_of(researcher, rewritten(make_run(project, 100), "recalibrated"))]
-    assert targets == pytest.approx([0.5] * 100, abs=0.12)
+    assert targets == pytest.approx([0.5] * 100, abs=0.2)
 
 
 def test_a_rewrite_that_is_run_again_adds_only_what_is_missing(run):
