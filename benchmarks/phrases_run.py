@@ -23,7 +23,7 @@ MORE_QUESTIONS = 190
 
 
 def _questions(selfaware: Path) -> Path:
-    """The bundled questions, which the model mostly knows, and evenly spaced answerable ones that it mostly does not."""
+    """The bundled questions, which the model mostly knows, and evenly spaced harder ones from SelfAware."""
     with BUNDLED.open(encoding="utf-8") as lines:
         rows = [(row["question"], row["answer"]) for row in csv.DictReader(lines)]
     answerable = [each for each in json.loads(selfaware.read_bytes())["example"] if each["answerable"]]
