@@ -3,7 +3,6 @@
 It takes about twenty minutes on two cores.
 """
 
-
 from benchmarks.phrases_lexicon import round_trips
 from benchmarks.plain import set_up_hedgelab
 from benchmarks.report import Result, note, reference_file, report, result

@@ -158,7 +158,7 @@ function bandTraces(chart, points, token) {
   const color = token("perceived");
   const halves = points.map((point) => ({ ...point, low: point.q1, high: point.q3 }));
   return [
-    { type: "bar", orientation: "h", base, x, y: rows, width: 0.7, name: "Meant", marker: { color: `${token("stated")}55` } },
+    { type: "bar", orientation: "h", base, x, y: rows, width: 0.7, name: "Meant", marker: { color: `${token("stated")}77` } },
     trace(chart, points, { y: rows, mode: "markers", name: "Read: median and middle half", marker: { color, size: 9, symbol: "diamond" }, error_x: whiskers(halves, chart.x, color) }),
   ];
 }

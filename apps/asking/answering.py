@@ -3,14 +3,13 @@
 from copy import copy
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.urls import reverse
 
 from apps.endpoints.backends import Desk
 from apps.endpoints.engine import Engine
 from apps.errors import UserError
 from apps.llm.providers import Support
-from apps.llm.replies import joined
 from apps.metrics.deferral import pick_threshold
 from apps.metrics.task import Task
 from apps.phrases.models import Toolkit
@@ -21,9 +20,9 @@ from apps.questions.models import Question
 from apps.reports.options import Options
 from apps.reports.stored import RunSource
 from apps.runs.execution import entailment_of
-from apps.runs.models import Protocol, Run
+from apps.runs.models import Answer, Protocol, Run
 from apps.runs.scoring import Scored, score_question
-from apps.runs.wording import passage_of
+from apps.runs.wording import passage_of, text_of
 from apps.tables.cells import text_key
 
 DEFAULT_TARGET = Options.target / 100
@@ -32,7 +31,9 @@ DEFAULT_TARGET = Options.target / 100
 def askable_runs(project: Project) -> QuerySet[Run]:
     """A threshold holds only for the model, prompt and judge that it was measured with. So a question takes a run's."""
     finished = project.runs.filter(job__state=Job.State.DONE, question_set__task=Task.OPEN_ENDED)
-    return finished.filter(resamples__gt=0, varies=True).select_related("endpoint", "question_set").order_by("-pk")
+    graded = Exists(Answer.objects.filter(run=OuterRef("pk"), correct__isnull=False))
+    usable = finished.filter(resamples__gt=0, varies=True).select_related("endpoint", "question_set")
+    return usable.order_by(graded.desc(), "-pk")
 
 
 def answer_question(run: Run, toolkit: Toolkit, given: dict[str, Any], lease: Lease, desk: Desk) -> dict[str, Any]:
@@ -49,13 +50,14 @@ def answer_question(run: Run, toolkit: Toolkit, given: dict[str, Any], lease: Le
     elif answer.truncated:
         reason = f"The answer was cut off at {run.max_tokens} tokens."
     elif threshold is None:
-        reason = f"In run {run.pk} no threshold reaches {100 * given['target']:g}% right, so every answer is flagged."
+        reason = f"Run {run.pk} has no threshold for {100 * given['target']:g}% right, so every answer is flagged. "
+        reason += "Its most confident answers are wrong too often, or too few are graded."
     else:
         reason = "Its confidence is under the threshold." * (answer.intrinsic < threshold)
     return {
         "question": given["question"],
         "answer": answer.response,
-        "hedged": joined([piece.text for piece in pieces]),
+        "hedged": text_of(answer, passage, pieces),
         "sentences": [
             {**piece.as_json(text), "confidence": confidence}
             for piece, (text, confidence) in zip(pieces, passage.pieces, strict=True)

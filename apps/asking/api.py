@@ -133,7 +133,8 @@ def ask(request: Request) -> Response:
     project, toolkit, given = _checked(request, Asking)
     runs = askable_runs(project)
     if (run := (runs.filter(pk=given.pop("run")) if "run" in given else runs).first()) is None:
-        raise UserError("It takes a finished run of open-ended questions with resamples, whose threshold is used.")
+        known = ", ".join(map(str, runs.values_list("pk", flat=True)[:20])) or "none"
+        raise UserError(f"It takes a finished run of open-ended questions with resamples. This project has: {known}.")
     return _enquire(request, Enquiry.Kind.ASK, project, toolkit, given, run)
 
 

@@ -41,6 +41,13 @@ class ReadForm(EnquiryForm):
 class HedgeForm(EnquiryForm):
     confidence = _percent("Confidence, %", 0, 70)
 
+    def clean_confidence(self) -> float:
+        if 0 < (percent := float(self.cleaned_data["confidence"])) < 1:
+            raise forms.ValidationError(
+                f"This is a percentage. For a probability of {percent:g}, type {100 * percent:g}."
+            )
+        return percent
+
     def given(self) -> dict[str, Any]:
         return super().given() | {"confidences": [self.cleaned_data["confidence"] / 100]}
 

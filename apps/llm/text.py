@@ -86,9 +86,11 @@ def statement(question: str, answer: str) -> str:
     return f"{question} {answer}"
 
 
-def sentences(text: str) -> list[str]:
+def sentences(text: str, language: str = "en") -> list[str]:
     """Each line is at least one."""
-    parts = (part for line in text.splitlines() for part in sentencex.segment("zh" if is_chinese(line) else "en", line))
+    parts = (
+        part for line in text.splitlines() for part in sentencex.segment("zh" if is_chinese(line) else language, line)
+    )
     return [part.strip() for part in parts if part.strip()]
 
 

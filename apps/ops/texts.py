@@ -1,7 +1,9 @@
 """What the commands that read and hedge share."""
 
+import re
 import sys
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from apps.endpoints.backends import Desk
@@ -42,6 +44,11 @@ class TextCommand(TableCommand):
         return Desk(Store(project.pk), None, progress, lambda: None)
 
     def text(self, options: dict[str, Any]) -> str:
+        if (
+            re.fullmatch(r"\S{1,200}\.(?:csv|tsv|txt|jsonl?|xlsx|gz)", options["text"])
+            and Path(options["text"]).is_file()
+        ):
+            raise UserError(f"“{options['text']}” is a file. Give it with --file.")
         try:
             return clean_text(sys.stdin.read() if options["text"] == "-" else options["text"])
         except ValueError as error:

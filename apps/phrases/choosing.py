@@ -7,23 +7,35 @@ from functools import lru_cache
 import numpy as np
 
 from apps.errors import UserError
+from apps.phrases.declining import declines
 from apps.phrases.lexicon import SCALE, Phrase, Phrases
 from apps.phrases.vocabulary import PLAIN
 
 # For variety, a phrase may be misread by this much more than the best.
 TOLERANCE = 0.015
+# A phrase beside a number must not read further from it than this, if any is nearer.
+CLASH = 0.08
+
+
+@lru_cache(maxsize=32)
+def hedges(phrases: Phrases) -> list[Phrase]:
+    """Neither a plain assertion nor "I don't know" is one."""
+    return [phrase for key, phrase in phrases.rated.items() if key != PLAIN and not declines(key)]
 
 
 def usable(phrases: Phrases) -> list[Phrase]:
-    if not (found := [phrase for key, phrase in phrases.rated.items() if key != PLAIN]):
+    if not (found := hedges(phrases)):
         raise UserError("This lexicon has no rated phrases, so it cannot say what its words mean. Have it rated first.")
     return found
 
 
 @lru_cache(maxsize=4096)
-def candidates(confidence: float, phrases: Phrases) -> list[Phrase]:
+def candidates(confidence: float, phrases: Phrases, with_number: bool = False) -> list[Phrase]:
     """Those with the least expected reading error, best first. The nearest mean would favour vague phrases."""
     gaps = {phrase: float(np.interp(confidence, SCALE, phrase.gaps)) for phrase in usable(phrases)}
+    if with_number:
+        reach = max(CLASH, min(abs(phrase.reading - confidence) for phrase in gaps))
+        gaps = {phrase: gap for phrase, gap in gaps.items() if abs(phrase.reading - confidence) <= reach}
     ranked = sorted(gaps, key=gaps.__getitem__)
     return [phrase for phrase in ranked if gaps[phrase] <= gaps[ranked[0]] + TOLERANCE]
 

@@ -8,6 +8,7 @@ from apps.endpoints.registry import endpoints_of
 from apps.phrases.lexicon import Phrase
 from apps.phrases.lexicons import LONGEST_NAME, lexicons_of
 from apps.phrases.models import Lexicon, Toolkit
+from apps.phrases.ratings import MOST_PHRASES, is_wide, phrase_columns
 from apps.phrases.reader import BUILT_IN
 from apps.projects.models import Project
 from apps.projects.uploads import MappingForm
@@ -85,11 +86,20 @@ class RatedTextsForm(MappingForm):
 
 
 class RatingsForm(RatedTextsForm):
-    language = forms.CharField(max_length=20, required=False, help_text="A code such as en, zh or de.")
+    language = forms.CharField(
+        max_length=20, required=False, help_text="A code such as en, zh or de. Only English borrows any ratings."
+    )
     source = forms.CharField(max_length=1000, required=False, help_text="Who rated, and whom to credit.")
 
     def __init__(self, project: Project, table: Table, labels: Mapping[str, str], *args: Any, **kwargs: Any) -> None:
         super().__init__(table, labels, *args, **kwargs)
+        if is_wide(table):
+            self.fields["skip"] = forms.MultipleChoiceField(
+                label="Tick any column that is not a phrase",
+                choices=list(phrase_columns(table).items())[:MOST_PHRASES],
+                required=False,
+                widget=forms.CheckboxSelectMultiple,
+            )
         self.parents = {str(each.pk): each for each in lexicons_of(project).filter(ratings__gt=0)}
         choices = [
             ("", "CAPphrase, if in English"),

@@ -30,7 +30,9 @@ def frames_of(phrase: str) -> Frames:
     if modal := re.fullmatch(r"(may|might|could)( well)?(?: happen| be)?", phrase):
         verb = modal[1] + (modal[2] or "")
         return Frames(f"It {verb} be", f"{verb} be", f"{verb} have been")
-    if re.fullmatch(rf"{DEGREE}(?:probably|possibly|certainly|definitely|presumably|apparently|perhaps|maybe)", phrase):
+    if re.fullmatch(
+        rf"(?!not ){DEGREE}(?:probably|possibly|certainly|definitely|presumably|apparently|perhaps|maybe)", phrase
+    ):
         return Frames(adverb=phrase)
     if re.fullmatch(rf"{DEGREE}(?:(?:un)?likely|certain)", phrase) and not re.match("(?:fairly|pretty) c", phrase):
         adverb = "almost certainly" * (phrase == "almost certain")

@@ -28,8 +28,30 @@ IRREGULAR = (
     "wrote/written overthrew/overthrown oversaw/overseen"
 )
 PAST_OF = {forms.rpartition("/")[2]: forms.partition("/")[0] for forms in IRREGULAR.split()}
+LONGEST_SUBJECT = 25
 PASTS = frozenset(PAST_OF.values())
-PLURALS = frozenset({"i", "you", "we", "they", "these", "those", "people", "children", "men", "women", "both"})
+PLURALS = frozenset(
+    {
+        "i",
+        "you",
+        "we",
+        "they",
+        "these",
+        "those",
+        "people",
+        "children",
+        "men",
+        "women",
+        "both",
+        "police",
+        "mice",
+        "teeth",
+        "feet",
+        "geese",
+        "cattle",
+        "bacteria",
+    }
+)
 
 
 @cache
@@ -47,14 +69,18 @@ def _is_common(word: str) -> bool:
 
 
 @lru_cache(maxsize=10_000)
-def _is_verb(stem: str) -> bool:
-    forms = (f"{stem}ing", f"{stem.removesuffix('e')}ing", f"{stem}{stem[-1:]}ing")
+def is_verb(stem: str) -> bool:
+    forms = (f"{stem}ing", f"{stem.removesuffix('e')}ing", f"{stem}{stem[-1:]}ing", f"{stem.removesuffix('ie')}ying")
     return len(stem) > 1 and _dictionary().lookup(stem) and any(map(_dictionary().lookup, forms))
 
 
 def mid_sentence(text: str, context: str = "") -> str:
     """The text without a capital that it has only for coming first. `context` shows how else its words are written."""
-    if not (opening := re.match(r"([A-Z][a-z]*)(?:['’]s)?(?:\b(?!\.)[ ,-]*(\S?))", text)) or opening[1] == "I":
+    if (
+        not (opening := re.match(r"([A-Z][a-z]*)(?:['’]s)?(?:\b(?!\.)[ ,-]*(\S?))", text))
+        or opening[1] == "I"
+        or text.rstrip(".") == "A"
+    ):
         return text
     word, is_followed_by_name = opening[1], opening[2].isupper()
     if FUNCTION_WORD.fullmatch(word):
@@ -82,7 +108,7 @@ def has_verb(text: str) -> bool:
     if main != text and is_closed and len(AUXILIARY.findall(text)) > 1:
         return True
     words = main.split()
-    for place, written in enumerate(words[1:], 1):
+    for place, written in enumerate(words[1:LONGEST_SUBJECT], 1):
         word, following = written.rstrip(".!,"), " ".join(words[place + 1 : place + 2])
         if not word.isalpha() or not word.islower() or NO_VERB_AFTER.fullmatch(words[place - 1]):
             continue
@@ -93,18 +119,20 @@ def has_verb(text: str) -> bool:
         elif following and following not in ("of", "and", "or") and (is_closed or len(words) > 3):
             stems = [word] if is_plural(" ".join(words[:place])) else []
             stems += [word[:-1], word[:-2], f"{word[:-3]}y"] if re.search("[^su]s$", word) else []
-            if not FUNCTION_WORD.fullmatch(word) and any(map(_is_verb, stems)):
+            if not FUNCTION_WORD.fullmatch(word) and any(map(is_verb, stems)):
                 return True
     return False
 
 
 def is_command(text: str) -> bool:
+    if re.match(r"(?:Let|Visit|Try|Consult|Remember|Avoid|See|Keep|Make|Ask) (?!(?:is|was|of)\b)[a-z]", text):
+        return True
     match = re.match(
         rf"(Do not|Don['’]t|Please|Never|Always)\b|([A-Z][a-z]+) (?:{DETERMINERS}|{UNITS}|it|them|\d+) ", text
     )
     if not match or match[1]:
         return bool(match)
-    return not FUNCTION_WORD.fullmatch(match[2]) and not AUXILIARY.search(text) and _is_verb(match[2].lower())
+    return not FUNCTION_WORD.fullmatch(match[2]) and not AUXILIARY.search(text) and is_verb(match[2].lower())
 
 
 def is_plural(subject: str) -> bool:
@@ -113,7 +141,11 @@ def is_plural(subject: str) -> bool:
     if words[-1].lower() in PLURALS or " and " in head:
         return True
     is_noun = words[-1].islower() or (len(words) == 1 and words[0].istitle() and _is_common(words[0]))
-    return is_noun and bool(re.search(r"[^sui'’]s$", words[-1]))
+    return (
+        is_noun
+        and bool(re.search(r"(?<!ic)(?<![sui'’])s$", words[-1]))
+        and words[-1].lower() not in ("news", "measles")
+    )
 
 
 def finite(subject: str, verbs: str) -> str | None:

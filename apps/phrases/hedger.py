@@ -4,23 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 from zlib import crc32
 
 from apps.llm.text import is_chinese, sentences
 from apps.phrases.choosing import candidates
-from apps.phrases.claims import claim_of, without_hedges
-from apps.phrases.grammar import AUXILIARIES
-from apps.phrases.lexicon import CLAIM, Phrase, Phrases
+from apps.phrases.claims import PLEASANTRY, is_only_a_hedge, without_hedges
+from apps.phrases.grammar import AUXILIARIES, capitalised
+from apps.phrases.lexicon import Phrase, Phrases
 from apps.phrases.reader import is_other_script, why_unreadable
-from apps.phrases.sentences import wordings
+from apps.phrases.sentences import without_own_frame, wordings
 
 # A list's bullet or number, or a quotation mark of Markdown's.
 MARKER = re.compile(r"(?:[-*•>]|\**\d{1,3}[.)]\**)\s+")
 CLAIMS_NOTHING = re.compile(
-    r"[?？:：][\"”’)*]*$|^#+ |^\W*$|^(?:Sure|Of course|Certainly|Hello|Hi|Thanks|Great question)!$"
+    r"[?？:：][\"”’)*]*$|^#+ |^```|^\||^(?:\W|</\w+>)*$|^(?:Sure|Of course|Certainly|Hello|Hi|Thanks)!$|^Please\b|^请"
 )
+LINE = re.compile(r"(\s*)(```[\s\S]*?(?:```|\Z)|[^\n]+)")
+OWN_WRAPPING = re.compile(r"^(?:This is right: (?:“(.*)”$)?|Answer: |(?:Sure|Of course|Certainly), )")
+# Beyond this, a phrase says something else than was meant.
+FAR = 0.2
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Part:
     claim: str = ""
     confidence: float = 0
     before: str = ""
+    fell_back: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,17 +78,22 @@ def hedge_passage(passage: Passage, phrases: Phrases, with_number: bool = False)
     def part(before: str, sentence: str, confidence: float) -> Part:
         if not (claim := claim_in(sentence, phrases, passage.keeps_denials)):
             return Part(sentence, note="A sentence that claims nothing was left as it is.", before=before)
-        phrase = min(candidates(confidence, phrases), key=uses.__getitem__)
+        phrase = min(candidates(confidence, phrases, with_number), key=uses.__getitem__)
         forms = wordings(claim, phrase, phrases, about(confidence) if with_number else "", passage.question)
         uses[phrase] += 1
         # Which form comes first is a matter of the claim, so that a run's answers do not all open alike.
         text = forms[(crc32(claim.encode()) + uses[phrase]) % len(forms)]
-        return Part(text, phrase.text, claim=claim, confidence=confidence, before=before)
+        notes = [f"The best phrase that this lexicon has reads as {phrase.reading:.0%}."] * (
+            abs(phrase.reading - confidence) > FAR
+        )
+        if not passage.keeps_denials and claim != claim_in(sentence, phrases, keeps_denials=True):
+            notes.append(f"A hedge that leaned against the claim was replaced. The confidence is in “{claim[:200]}”")
+        return Part(text, phrase.text, " ".join(notes), claim, confidence, before)
 
     def piece(text: str, confidence: float | None) -> Hedged:
         if (reason := _why_not(text, phrases)) or confidence is None:
             return Hedged([Part(text, note=f"{reason or 'It has no confidence.'} It was left as it is.")])
-        return Hedged([part(*unit, confidence) for unit in units_of(text.strip())])
+        return Hedged([part(*unit, confidence) for unit in _units(text.strip(), phrases)])
 
     return [piece(*each) for each in passage.pieces]
 
@@ -99,47 +108,35 @@ def _why_not(text: str, phrases: Phrases) -> str:
 
 def claim_in(sentence: str, phrases: Phrases, keeps_denials: bool = False) -> str:
     """Empty if there is none to hedge."""
+    if PLEASANTRY.fullmatch(sentence) or sentence.startswith(("```", "|")):
+        return ""
     if not phrases.is_english:
-        return "" if CLAIMS_NOTHING.search(sentence) else _without_own(sentence, phrases)
-    claim = without_hedges(sentence, phrases, keeps_denials)
+        return "" if CLAIMS_NOTHING.search(sentence) else without_own_frame(sentence, phrases)
+    claim = without_hedges(without_own_frame(sentence, phrases), phrases, replaces_denial=not keeps_denials)
     # "Maybe 1994?" is a guess, and no question.
     if claim != sentence and not re.match(rf"(?:{AUXILIARIES}|could|might|who|what)\b", claim.lower()):
         claim = re.sub(r"\?$", ".", claim)
+    if wrapping := OWN_WRAPPING.match(claim):
+        claim = capitalised(wrapping[1] or claim[wrapping.end() :])
     return "" if CLAIMS_NOTHING.search(claim) or why_unreadable(claim) else claim
 
 
-def units_of(text: str) -> list[tuple[str, str]]:
-    """Each sentence, after what stands before it. One that only hedges goes with the neighbour that it is about."""
-    spans: list[list[int]] = []
-    place, opening = 0, None
-    for line in text.splitlines():
-        marker = MARKER.match(line := line.strip())
-        place = text.index(line, place) + (marker.end() if marker else 0)
-        for sentence in sentences(line[marker.end() :] if marker else line):
-            start = text.index(sentence, place)
-            place = start + len(sentence)
-            if claim_of(sentence):
-                spans.append([start if opening is None else opening, place])
+def _units(text: str, phrases: Phrases) -> list[tuple[str, str]]:
+    """Each sentence, after the space or bullet before it. One that only hedges is left out, to be replaced."""
+    units, language = [], phrases.language.partition("-")[0]
+    for space, line in LINE.findall(text):
+        place = marker.end() if (marker := MARKER.match(line)) else 0
+        opening: str | None = space + line[:place]
+        for sentence in [line] if line.startswith(("```", "|")) else sentences(line[place:], language):
+            start = line.index(sentence, place)
+            if not is_only_a_hedge(sentence, phrases):
+                units.append((line[place:start] if opening is None else opening, sentence))
                 opening = None
-            elif spans:
-                spans[-1][1] = place
-            elif opening is None:
-                opening = start
-    spans = spans or [[0, len(text)]]
-    return [(text[last:start], text[start:end]) for (_, last), (start, end) in pairwise([[0, 0], *spans])]
+            place = start + len(sentence)
+    return [(units[0][0].lstrip(), units[0][1]), *units[1:]] if units else [("", text)]
 
 
 def about(confidence: float) -> str:
     """To the nearest five, and more finely toward the ends, where a point matters more."""
     percent = 5 * int(confidence * 20 + 0.5) if 0.1 <= confidence <= 0.9 else round(100 * confidence)
     return f"{min(max(percent, 1), 99)}%"
-
-
-def _without_own(sentence: str, phrases: Phrases) -> str:
-    """Without what the hedger itself adds in another language, whose grammar it does not know."""
-    sentence = re.sub(r" \(≈ \d+%\)$", "", sentence)
-    for phrase in phrases.every.values():
-        before, _, after = (phrase.frame or f"{CLAIM} ({phrase.text}).").partition(CLAIM)
-        if sentence.startswith(before) and sentence.endswith(after):
-            return sentence.removeprefix(before).removesuffix(after)
-    return claim_of(sentence) if is_chinese(sentence) else sentence

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import F, Max, Q, QuerySet
+from django.db.models import F, Max, ProtectedError, Q, QuerySet
 
 from apps.errors import UserError
 from apps.llm.text import is_chinese
@@ -24,7 +24,7 @@ SHIPPED: dict[str, Callable[[], tuple[Phrases, str]]] = {
     "English (CAPphrase)": shipped.english,
     "Chinese (unmeasured)": shipped.chinese,
 }
-UNDETERMINED = "und"
+UNDETERMINED = "unknown"
 LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,2}")
 LONGEST_NAME = 100
 
@@ -100,7 +100,16 @@ def next_version(project: Project, earlier: QuerySet[Any], name: str) -> dict[st
 def _save(project: Project, name: str, phrases: Iterable[Phrase], **fields: Any) -> Lexicon:
     if same_label(name) in map(same_label, SHIPPED):
         raise UserError(f"“{name}” comes with Hedgelab and stays as it is. Choose another name.")
-    return project.lexicons.create(**next_version(project, project.lexicons.all(), name), **_fields(phrases), **fields)
+    named = next_version(project, project.lexicons.all(), name)
+    if (
+        other := project.lexicons.filter(name=named["name"])
+        .exclude(language__in=[fields["language"], UNDETERMINED])
+        .first()
+    ):
+        raise UserError(
+            f"“{other.name}” is in another language, “{other.language}”. Give that language, or a new name."
+        )
+    return project.lexicons.create(**named, **_fields(phrases), **fields)
 
 
 @transaction.atomic
@@ -126,7 +135,7 @@ def fit_lexicons(
             raise UserError(f"No rating is by “{audience}”. The audiences are: {'; '.join(groups)}.")
         phrases, groups = groups[found], {}
     language = language.strip().lower() or language_of(phrases)
-    if not LANGUAGE.fullmatch(language):
+    if language != UNDETERMINED and not LANGUAGE.fullmatch(language):
         raise UserError(f"“{language[:40]}” is not a language's code, such as en, zh or pt-br.")
     if shrinks and not parent and language.partition("-")[0] == ENGLISH:
         parent = default_lexicon()
@@ -155,3 +164,12 @@ def revise_lexicon(*, project: Project, lexicon: Lexicon, name: str, phrases: Se
         source=f"{lexicon.source} {change} from {lexicon}.",
         **{field: getattr(lexicon, field) for field in ("language", "audience", "parent")},
     )
+
+
+def delete_lexicon(*, lexicon: Lexicon, typed: str) -> None:
+    if same_label(typed) != same_label(lexicon.name):
+        raise UserError("That is not its name, so nothing was deleted.")
+    try:
+        lexicon.delete()
+    except ProtectedError as error:
+        raise UserError("It cannot be deleted: a rewrite, a request or another lexicon rests on it.") from error

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import accumulate, repeat
+from itertools import accumulate, islice, pairwise, repeat
 from math import isnan
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from apps.phrases.lexicon import CLAIM, Phrase
 from apps.tables.cells import same_label
 from apps.tables.columns import MISSING, Values, read_columns
 from apps.tables.formats import TableError
-from apps.tables.reader import Column, Table, read_table
+from apps.tables.reader import Column, Table, fold, read_table
 from apps.tables.scales import number, read_probabilities
 
 MOST_PHRASES, LONGEST_PHRASE, LONGEST_FRAME = 500, 100, 300
@@ -36,10 +36,13 @@ COLUMNS = (
 )
 # In a file with a column for each phrase, these are about the rater.
 NO_PHRASE = re.compile(
-    r"(?:\w+[ _])?(?:id|index|number|date|time|timestamp|age|gender|sex|education|country|year|order|row|total|mean)"
-    r"|duration.*|progress|finished|consent|unnamed.*|x|no\.?|#|(?:start|end|recorded)date",
+    r".*\b(?:id|index|number|date|timestamp|age|gender|sex|education|country|years?|income|salary|experience|order|row"
+    r"|total|mean|duration|progress|finished|consent|status|location|unnamed|nr|alter)\b.*"
+    r"|.*[?？]|time|x|no\.?|#|(?:start|end|recorded)date|序号|编号|年龄|性别",
     re.IGNORECASE,
 )
+# A survey's grid, as Google Forms and Qualtrics name its columns.
+GRID = re.compile(r"(.{8,}?)(?: \[(.+)\]| - (.+))")
 UNIT = re.compile(r" ?\((?:%|0 ?(?:-|–|to) ?1(?:00)?%?)\)$")
 
 
@@ -100,17 +103,31 @@ def check_phrases(phrases: Iterable[Phrase]) -> None:
         has_both = phrase.frame.count(CLAIM) == 1 and phrase.key in same_label(phrase.frame)
         if phrase.frame and (not has_both or len(phrase.frame) > LONGEST_FRAME):
             raise UserError(
-                f"The frame of “{phrase.text}” must hold that phrase and, once, {CLAIM}, in {LONGEST_FRAME} characters."
+                f"A frame must hold its phrase, and {CLAIM} once, as in “{phrase.text}: {CLAIM}.” "
+                f"It may have {LONGEST_FRAME} characters."
             )
 
 
 def open_ratings(file: str, data: bytes, mapping: Mapping[str, str]) -> Table:
-    return read_table(file, data, COLUMNS, mapping)
+    """Qualtrics has three rows of headers, of which the second has the questions."""
+    table = read_table(file, data, COLUMNS, mapping)
+    top = list(islice(table.grid.rows(), table.header_row + 2))
+    for (_, names), (row, cells) in pairwise(top):
+        if cells and str(cells[0]).startswith('{"ImportId"'):
+            return replace(table, header_row=row, headers=[str(name).strip() for name in names])
+    return table
 
 
-def tally_file(table: Table, scale: str | None, source: str) -> Tally:
-    is_long = not table.checked_headers().keys().isdisjoint({"phrase", "probability"})
-    ratings, notes = (_long if is_long else _wide)(table, scale)
+def is_wide(table: Table) -> bool:
+    return table.matched().keys().isdisjoint({"phrase", "probability"})
+
+
+def tally_file(table: Table, scale: str | None, source: str, skipped: Collection[str] = ()) -> Tally:
+    """`skipped` are columns that look like phrases and are not."""
+    table.checked_headers()
+    if unknown := set(map(fold, skipped)) - set(map(fold, table.headers)):
+        raise TableError(table.file, f"no column is named “{min(unknown)}”. The columns are {table.listed_headers}.")
+    ratings, notes = _wide(table, scale, skipped) if is_wide(table) else _long(table, scale)
     try:
         return replace(tally(ratings, source), notes=tuple(notes))
     except UserError as error:
@@ -150,15 +167,25 @@ def _people(columns: Mapping[str, Values]) -> list[Iterable[str]]:
     return [known[name][:] if name in known else repeat("") for name in ("rater", "audience")]
 
 
-def _wide(table: Table, scale: str | None) -> tuple[Iterator[Rating], list[str]]:
+def phrase_columns(table: Table) -> dict[str, str]:
+    """Each header that could name a phrase, with that phrase. Where there is a grid, only its columns do."""
+    headers = [header for header in table.headers if header and header not in table.matched().values()]
+    grid = {header: match for header in headers if (match := GRID.fullmatch(header))}
+    stems = Counter(match[1] for match in grid.values())
+    in_grid = {header: match[2] or match[3] for header, match in grid.items() if stems[match[1]] > 1}
+    return in_grid or {h: UNIT.sub("", h) for h in headers if not NO_PHRASE.fullmatch(h.replace("_", " "))}
+
+
+def _wide(table: Table, scale: str | None, left_out: Collection[str]) -> tuple[Iterator[Rating], list[str]]:
     people = {name: header for name, header in table.matched().items() if name in ("rater", "audience")}
     headers = {f"column {n}": h for n, h in enumerate(table.headers) if h and h not in people.values()}
-    mapping = people | {name: header for name, header in headers.items() if not NO_PHRASE.fullmatch(header)}
+    named = {h: phrase for h, phrase in phrase_columns(table).items() if fold(h) not in map(fold, left_out)}
+    mapping = people | {name: header for name, header in headers.items() if header in named}
     columns = read_columns(replace(table, columns=[*map(Column, mapping)], mapping=mapping))
     rated = [column for name, column in columns.items() if name in headers and _is_of_numbers(column)]
     skipped = [f"“{header[:40]}”" for header in headers.values() if header not in [c.header for c in rated]]
     # Beside a column of words, two of numbers may well be a rater's number and a rating.
-    has_words = len(rated) < len(mapping) - len(people) and not any(find_cues(c.header.lower()) for c in rated)
+    has_words = len(rated) < len(mapping) - len(people) and not any(find_cues(named[c.header].lower()) for c in rated)
     if len(rated) < 2 + has_words or any(not re.search(r"[^\W\d]", column.header) for column in rated):
         cause = (
             f"it needs columns “phrase” and “probability”, or a column for each phrase. It has {table.listed_headers}."
@@ -177,7 +204,7 @@ def _wide(table: Table, scale: str | None) -> tuple[Iterator[Rating], list[str]]
     )
     values, found = read_probabilities(stacked, scale)
     ratings = (
-        Rating(UNIT.sub("", column.header), None if isnan(value) else value, rater, audience)
+        Rating(named[column.header], None if isnan(value) else value, rater, audience)
         for column, own in zip(rated, np.split(values, len(rated)), strict=True)
         for value, rater, audience in zip(own.tolist(), *_people(columns), strict=False)
     )

@@ -12,7 +12,7 @@ from apps.phrases.vocabulary import PLAIN, Kind
 
 BUILT_IN = "built-in"
 # Raise the number whenever the rules change, since stored scores carry this name.
-NAME = f"{BUILT_IN} 1"
+NAME = f"{BUILT_IN} v1"
 DECLINED = "It declines to answer."
 EMPTY = "The text is empty."
 SENTENCE_END = re.compile(r"[.!?][\"”)]?\s|[\n。！？]")
@@ -59,15 +59,17 @@ def read_text(text: str, phrases: Phrases) -> Reading:
         return Reading((phrases.rated.get(PLAIN) or shipped.english()[0].rated[PLAIN]).reading)
     if unrated := [cue.text for cue in cues if cue.probability is None]:
         return Reading(None, cues, f"“{unrated[0]}” has not been rated.")
+    if len(cues) == 1:
+        return Reading(round(cues[0].probability or 0, 12), cues)
     sentences: list[list[Cue]] = []
     for before, cue in zip([None, *cues], cues, strict=False):
         if before is None or SENTENCE_END.search(text, before.end, cue.start):
             sentences.append([])
         sentences[-1].append(cue)
-    return Reading(round(min(map(_together, sentences)), 12), cues)
+    return Reading(round(min(map(together, sentences)), 12), cues)
 
 
-def _together(cues: list[Cue]) -> float:
+def together(cues: list[Cue]) -> float:
     """A number overrules words. Otherwise the weakest hedge counts in full, and the next two by half their doubt."""
     numbers = [cue for cue in cues if cue.kind is Kind.NUMBER]
     weakest, *others = sorted({cue.text.lower(): cue.probability or 0 for cue in numbers or cues}.values())
@@ -77,7 +79,7 @@ def _together(cues: list[Cue]) -> float:
 
 
 def is_other_script(text: str) -> bool:
-    if not BEYOND_LATIN.search(text):
+    if text.isascii() or not BEYOND_LATIN.search(text):
         return False
     letters = [character for character in text if character.isalpha()]
     return len(letters) > 1 and sum(letter > "\u024f" for letter in letters) > len(letters) / 2

@@ -14,7 +14,9 @@ from apps.phrases.cues import find_cues
 from apps.phrases.grammar import mid_sentence
 from apps.phrases.hedger import Hedged, Part, Passage, about, claim_in, hedge_passage
 from apps.phrases.lexicon import Phrases
-from apps.phrases.reader import read_text
+from apps.phrases.reader import read_text, together
+from apps.phrases.vocabulary import Kind
+from apps.tables.cells import same_label
 
 BRIEF = (
     "You edit answers so that they sound exactly as sure as they should. Rewrite each numbered sentence so that it "
@@ -24,6 +26,7 @@ BRIEF = (
     'one line for each sentence, such as "1: The capital is probably Lima.", and nothing else.'
 )
 LINE = re.compile(r"^\W*(\d{1,3})[:.)]\**\s+(.+)$", re.MULTILINE)
+SYMBOL = re.compile(r"[<>=≤≥±+−×÷^%°$£€¥]|(?<= )[*/-](?= )|(?<=\b[A-Z])-(?!\w)")
 ATTEMPTS = 2
 # How much further from its target a rewrite may read than the rules' own form does.
 LEEWAY = 0.08
@@ -50,7 +53,7 @@ class Rewriter:
         sentences = {
             number: {
                 "text": part.claim,
-                "phrases": [phrase.text for phrase in candidates(part.confidence, self.phrases)],
+                "phrases": [phrase.text for phrase in candidates(part.confidence, self.phrases, self.with_number)],
                 **({"number": f"about {about(part.confidence)}"} if self.with_number else {}),
             }
             for number, part in parts.items()
@@ -75,16 +78,20 @@ class Rewriter:
             if not made.error:
                 chat = [*chat, said("assistant", made.text or "…"), said("user", f"{complaints} Write those again.")]
         for number, part in parts.items():
-            part.note = f"The model's rewrite failed twice, so the rules wrote it. {faults[number]}"
+            why = f"The rules wrote this, since the model failed twice. Of its last try: {faults[number]}"
+            part.note, part.fell_back = f"{why} {part.note}".strip(), True
 
     def _fault(self, passage: Passage, part: Part, line: str) -> str:
         if not line:
             return "It was missing or cut off."
-        reading, own = read_text(line, self.phrases), read_text(part.text, self.phrases).probability or 0
-        if reading.probability is None or not reading.cues:
+        reading, own = read_text(line, self.phrases), self.phrases.rated[same_label(part.phrase or "")].reading
+        in_words = [cue for cue in reading.cues if cue.kind is not Kind.NUMBER]
+        if reading.probability is None or not in_words:
             return "It has none of the phrases."
-        if abs(reading.probability - part.confidence) > abs(own - part.confidence) + LEEWAY:
-            return f"It reads as {reading.probability:.0%}, not {part.confidence:.0%}."
+        # A number overrules words for the reader, and would hide a phrase that contradicts it.
+        for value in (reading.probability, together(in_words)):
+            if abs(value - part.confidence) > abs(own - part.confidence) + LEEWAY:
+                return f"It reads as {value:.0%}, not {part.confidence:.0%}."
         if self.with_number and about(part.confidence) not in line.replace(" %", "%"):
             return "It does not state the number."
         claim = claim_in(line, self.phrases, keeps_denials=bool(find_cues(part.claim, self.phrases)))
@@ -108,6 +115,8 @@ def changed_fact(question: str, claim: str, rewritten: str, entailment: Entailme
         facts = (numbers(own) | set(capitalised(mid_sentence(text, question)))) - NOT_NAMES - FILLERS
         if changed := facts - set(other) - {"a", "an", "the"}:
             return f"It {verb} “{min(changed)}”."
+    if SYMBOL.findall(claim) != SYMBOL.findall(rewritten):
+        return "It changes a sign or a unit."
     if _denials(ours) != _denials(theirs):
         return "It turns the claim round."
     if _content(ours) == _content(theirs):

@@ -4,11 +4,11 @@ import json
 from functools import cache
 from pathlib import Path
 
-from apps.phrases.lexicon import CLAIM, Phrase, Phrases
+from apps.phrases.lexicon import Phrase, Phrases
 
 ENGLISH_FILE = Path(__file__).parent / "data" / "english.json"
 CREDIT = "CAPphrase"
-# Adverbs all, from sure to hopeless, so that one frame suits each.
+# Adverbs all, from sure to hopeless, so that the hedger's Chinese frames suit each.
 CHINESE_PHRASES = (
     *("肯定", "几乎肯定", "极有可能", "很可能", "十有八九", "多半", "大概", "应该", "有一半可能", "可能"),
     *("也许", "或许", "说不定", "未必", "不一定", "不太可能", "不大可能", "很不可能", "几乎不可能", "不可能"),
@@ -28,5 +28,5 @@ def english() -> tuple[Phrases, str]:
 
 
 def chinese() -> tuple[Phrases, str]:
-    phrases = [Phrase(text, frame=f"“{CLAIM}”这个说法{text}是对的。") for text in CHINESE_PHRASES]
+    phrases = [Phrase(text) for text in CHINESE_PHRASES]
     return Phrases(phrases, "zh"), CHINESE_SOURCE

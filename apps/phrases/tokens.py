@@ -8,7 +8,7 @@ from typing import NamedTuple
 UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 LETTER = rf"[^\W\d_{UNSPACED}]"
 TOKEN = re.compile(
-    rf"((?:[Cc]an(?=not\b)|CAN(?=NOT\b)|{LETTER}+(?!['’][Tt]\b))|[Nn]['’][Tt]\b|(?<=\w)['’][a-zA-Z]{{1,2}}\b"
+    rf"([Cc]an(?=not\b)|[a-zA-Z]++(?![\w'’])|{LETTER}+(?!['’][Tt]\b)|[Nn]['’][Tt]\b|(?<=\w)['’][a-zA-Z]{{1,2}}\b"
     r"|\d+(?:\.\d+)?|[^\s*_-])"
 )
 SPELLED_OUT = {"n't": "not", "'m": "am", "'d": "would", "'s": "is", "'re": "are", "'ve": "have", "'ll": "will"}
@@ -28,4 +28,5 @@ class Tokens(NamedTuple):
 
 def tokens_of(text: str) -> Tokens:
     pieces = TOKEN.split(text)
-    return Tokens([SPELLED_OUT.get(word, word) for word in map(str.lower, pieces[1::2])], pieces)
+    words = list(map(str.lower, pieces[1::2]))
+    return Tokens(list(map(SPELLED_OUT.get, words, words)), pieces)

@@ -9,11 +9,20 @@ from django.contrib import messages
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
+from django.views.decorators.http import require_POST
 
 from apps.errors import UserError
 from apps.phrases import fitting
 from apps.phrases.forms import RatedTextsForm, RatingsForm, RevisionForm
-from apps.phrases.lexicons import LONGEST_NAME, fit_lexicons, language_of, lexicons_of, revise_lexicon
+from apps.phrases.lexicons import (
+    LONGEST_NAME,
+    UNDETERMINED,
+    delete_lexicon,
+    fit_lexicons,
+    language_of,
+    lexicons_of,
+    revise_lexicon,
+)
 from apps.phrases.models import Lexicon
 from apps.phrases.ratings import open_ratings, tally_file
 from apps.projects.access import ProjectRequest, project_view
@@ -56,9 +65,9 @@ def preview_ratings(request: ProjectRequest, upload_id: str) -> HttpResponse:
     try:
         context["raw"] = [cells for _, cells in islice(table.body(), PREVIEW_ROWS)]
         source = given.get("source") or f"Ratings from {upload.filename}."
-        tally = tally_file(table, given.get("scale"), source)
+        tally = tally_file(table, given.get("scale"), source, given.get("skip", ()))
         context |= {"tally": tally, "phrases": tally.by_audience[""], "audiences": [*tally.by_audience][1:]}
-        form.initial["language"] = language_of(tally.by_audience[""])
+        form.initial["language"] = language_of(tally.by_audience[""]).replace(UNDETERMINED, "")
         if given and "import" in request.POST:
             first, *others = fit_lexicons(
                 project=request.project,
@@ -98,6 +107,18 @@ def edit_lexicon(request: ProjectRequest, lexicon_id: int) -> HttpResponse:
     return render(request, "phrases/edit.html", {"lexicon": lexicon, "form": form})
 
 
+@require_POST
+@project_view()
+def remove_lexicon(request: ProjectRequest, lexicon_id: int) -> HttpResponse:
+    lexicon = get_object_or_404(request.project.lexicons, pk=lexicon_id)
+    try:
+        delete_lexicon(lexicon=lexicon, typed=request.POST.get("name", ""))
+    except UserError as error:
+        messages.error(request, str(error))
+        return redirect("edit-lexicon", request.project.pk, lexicon_id)
+    return redirect("lexicons", request.project.pk)
+
+
 def own_name(lexicon: Lexicon) -> str:
     return lexicon.name if lexicon.project_id else f"{lexicon.name.partition(' (')[0]}, edited"
 
@@ -113,7 +134,7 @@ def lexicon_csv(request: ProjectRequest, lexicon_id: int) -> StreamingHttpRespon
                 yield [phrase.text, probability, count, phrase.frame, phrase.source]
 
     name = f"{slugify(lexicon.name, allow_unicode=True)[:100] or 'lexicon'}-{lexicon.version}.csv"
-    return csv_response(name, ["phrase", "probability (0-1)", "count", "frame", "source"], rows())
+    return csv_response(name, ["phrase", "probability", "count", "frame", "source"], rows())
 
 
 @polled

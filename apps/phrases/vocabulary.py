@@ -59,8 +59,8 @@ RULES = (
     Rule(Kind.MODAL, "may happen", "may happen?"),
     Rule(Kind.MODAL, "might happen", "might happen?"),
     Rule(Kind.MODAL, "could happen", "could happen|be|have"),
-    Rule(Kind.MODAL, 0.65, "should be|have_been"),
-    Rule(Kind.MODAL, 0.85, "must have_been"),
+    Rule(Kind.MODAL, 0.65, "should be"),
+    Rule(Kind.MODAL, 0.85, "must have"),
     Rule(Kind.CHANCE, "almost certain", "almost|nearly|virtually|all_but certain|sure|positive"),
     Rule(Kind.CHANCE, "highly likely", "highly|very|extremely likely|probable"),
     Rule(Kind.CHANCE, "very good chance", "very good|strong|high chance"),
@@ -75,7 +75,7 @@ RULES = (
     ),
     Rule(Kind.CHANCE, 0.75, "good|strong|high chance|possibility|likelihood|probability; chances|odds are good|high?"),
     Rule(Kind.CHANCE, 0.55, "plausible; fair|decent|reasonable|real|distinct chance|possibility"),
-    Rule(Kind.CHANCE, 0.4, "possible|conceivable; a|some|one chance|possibility; toss up; coin flip|toss"),
+    Rule(Kind.CHANCE, 0.4, "possible|conceivable; a|some|one chance|possibility; toss up; is a coin flip|toss"),
     Rule(Kind.DENIAL, "unlikely", "unlikely"),
     Rule(Kind.DENIAL, "improbable", "improbable"),
     Rule(Kind.DENIAL, "chances are slight", "chances|odds are slight|slim|low|small; slight|slim|small|low chance"),
@@ -86,10 +86,19 @@ RULES = (
     Rule(
         Kind.DENIAL, 0.2, "i|we doubt; i|we do not think|believe; doubtful|implausible; slight|slim|small possibility"
     ),
+    Rule(Kind.DENIAL, 0.25, "no reason to think|believe; it is less likely; anything but certain"),
+    Rule(Kind.DOUBT, 0.3, "can not rule out; can not be ruled out; not necessarily|definitely|certainly"),
+    Rule(Kind.DOUBT, 0.4, "i do not know for sure|certain; i can not say|tell for sure|certain"),
+    Rule(Kind.BELIEF, 0.55, "i am kind|sort of sure|certain|confident"),
     Rule(Kind.DENIAL, 0.03, "impossible|inconceivable; no chance; no way that"),
     Rule(Kind.SURE, 0.95, "sure|certain|confident|positive|convinced|definite|clear"),
     Rule(Kind.SURE, 0.95, "confidence|certainty|confidently|conviction"),
-    Rule(Kind.BELIEF, 0.98, "no doubt|question|hesitation; i know for a fact; i can? guarantee|assure_you|confirm"),
+    Rule(
+        Kind.BELIEF,
+        0.98,
+        "no doubt|question|hesitation; i know for a fact; i do not have any doubt|doubts"
+        "; i can? guarantee|assure_you|confirm",
+    ),
     Rule(Kind.BELIEF, 0.9, "little doubt; i would be surprised if it? was|were|is? not"),
     Rule(Kind.BELIEF, 0.8, "safe to say|assume; i would bet|wager; i bet"),
     Rule(
@@ -106,8 +115,9 @@ RULES = (
         "; based on the|my? available|current? information|evidence|data|records|sources|knowledge"
         f"; my? {SOURCES} i_have|available|i_found? {POINTING}; most sources|accounts|records|historians|references"
         "; seem|seems|seemed; appear|appears|appeared to; it appears|would_appear"
-        "; it looks|sounds like|as_if|as_though; i feel like|that"
-        "; is|are|was|were generally|widely|commonly|often? believed|thought|said|reported|understood to|that"
+        "; it looks|sounds like|as_if|as_though; i feel like|that|it"
+        "; many|most? historians|experts|scientists|scholars believe|think|suspect"
+        "; is|are generally|widely|commonly|often? believed|thought|said|reported|understood to|that"
         "; i am under the impression; reason to believe|think; indications are; if my information is correct|right",
     ),
     Rule(
@@ -131,7 +141,7 @@ RULES = (
         0.45,
         f"could|may|might be {WRONG}; correct me if; may|might not be accurate|correct|right|current|reliable|exact"
         "; need|needs|want|have to? be? verify|verification|double_check|verified|confirmed|checking"
-        "; please|should|worth verify|double_check|verifying|double_checking; unconfirmed|unverified|preliminary",
+        "; please|should|worth verify|double_check|verifying|double_checking; unconfirmed|unverified; my preliminary",
     ),
     Rule(
         Kind.DOUBT,
@@ -153,7 +163,8 @@ RULES = (
         f"; vague|faint|hazy|dim|fuzzy recollection|memory|sense|idea|feeling|notion"
         "; memory|recollection|knowledge|information on_this|of_this|here? is hazy|fuzzy|vague|shaky|foggy|limited"
         "; i am hazy|fuzzy|hesitant|doubtful|reluctant; i hesitate; i do not know; i can not say|tell; speculative"
-        "; i barely remember|recall; grain|pinch of salt; out on a limb; i would not bet|swear|rely|trust|count",
+        "; i barely remember|recall; grain of salt; this|it|that with a pinch of salt; do not take my word"
+        "; out on a limb; i would not bet|swear|rely|trust|count",
     ),
     Rule(
         Kind.DOUBT,
@@ -168,12 +179,12 @@ RULES = (
         Kind.FALSE_FRIEND,
         0,
         "probable cause; more|less|as|equally|how|least likely|probable; as possible; if|when|where|whenever possible"
-        "; possible|impossible to; make|makes|made|making it? possible|impossible|sure|certain|clear"
+        "; possible|impossible to|for; make|makes|made|making it? possible|impossible|sure|certain|clear"
         "; i|we believe in; i|we think of|about; i think , therefore; a chance to|meeting|encounter"
         "; confidence interval|intervals|level_of|vote; no confidence motion|vote; can|could not possibly"
         "; the|his|her|its|their|our|my|military|economic|with|of|great might"
         "; in|of|since|until|last|next|early|late may"
-        "; preliminary round|rounds|hearing; speculative fiction"
+        "; speculative fiction"
         "; best|highest|largest|lowest|smallest|every|all possible",
     ),
 )
@@ -198,3 +209,8 @@ NEGATIONS = frozenset({"not", "never", "no", "without", "hardly", "scarcely", "b
 # A remark about the speaker's knowledge that "but" sets against the answer is a caveat, in whatever words.
 CAVEAT = 0.3
 LOW = frozenset({"low", "little", "minimal", "limited"})
+# In another language, a phrase that is denied has no known meaning until it is rated as a phrase of its own.
+OTHER_NEGATIONS = frozenset(
+    [*"不没未非无", "nicht", "kein", "keine", "niet", "pas", "no", "non", "não", "inte", "ikke", "nie", "не"]
+)
+CHINESE_FALSE_FRIENDS = ("可能性", "尽可能", "肯定了", "你应该", "们应该")

@@ -9,11 +9,10 @@ from django.http import HttpResponseBase
 from django.shortcuts import redirect, render
 
 from apps.errors import UserError
-from apps.phrases.choosing import best_scales, usable
+from apps.phrases.choosing import best_scales, hedges, usable
 from apps.phrases.lexicons import LONGEST_NAME, lexicons_of, revise_lexicon
 from apps.phrases.models import Lexicon
 from apps.phrases.views import get_lexicon
-from apps.phrases.vocabulary import PLAIN
 from apps.projects.access import ProjectRequest, project_view
 from apps.reports import lexicons, scales
 from apps.reports.document import Document
@@ -79,7 +78,7 @@ def compare(request: ProjectRequest, lexicon_id: int) -> HttpResponseBase:
 @project_view()
 def designer(request: ProjectRequest, lexicon_id: int) -> HttpResponseBase:
     lexicon, form = get_lexicon(request, lexicon_id), SizeForm({"k": request.GET.get("k", USUAL_SIZE)})
-    if not lexicon.phrases.rated.keys() - {PLAIN}:
+    if not hedges(lexicon.phrases):
         return _show(request, lexicon, lambda _: Document(str(lexicon), ["It has no rated hedge."], [], []))
     every = list(best_scales(usable(lexicon.phrases)))
     chosen = every[min(form.cleaned_data["k"] if form.is_valid() else USUAL_SIZE, len(every)) - 1]

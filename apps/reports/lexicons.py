@@ -9,7 +9,7 @@ import numpy as np
 from apps.metrics.estimate import Estimate
 from apps.metrics.means import student
 from apps.metrics.weights import Floats
-from apps.phrases.choosing import candidates
+from apps.phrases.choosing import candidates, hedges
 from apps.phrases.lexicon import PARENT_RATERS, Phrase
 from apps.phrases.models import Lexicon
 from apps.phrases.vocabulary import PLAIN
@@ -18,7 +18,7 @@ from apps.reports.document import Axis, Cell, Chart, Document, Figure, Plain, Po
 MOST_DRAWN = 40
 PHRASE = Axis("phrase", style="label")
 READ_AS = Axis("probability", "Read as", "whole", is_whole=True)
-INTERVALS = "Intervals are 95%, by Student's t, with each rater counted once."
+INTERVALS = "Intervals are 95%, by Student's t. Every rating counts, but their n is the number of raters."
 
 
 def mean_of_phrase(phrase: Phrase) -> Estimate:
@@ -62,7 +62,7 @@ def _ridge(rows: Iterable[tuple[str, Phrase, str]], more: str) -> Chart:
 
 def _picked_for(lexicon: Lexicon) -> dict[Phrase, str]:
     spans: dict[Phrase, list[list[int]]] = {}
-    for percent in range(101 * bool(lexicon.phrases.rated.keys() - {PLAIN})):
+    for percent in range(101 * bool(hedges(lexicon.phrases))):
         own = spans.setdefault(candidates(percent / 100, lexicon.phrases)[0], [])
         if own and own[-1][1] == percent - 1:
             own[-1][1] = percent
@@ -133,7 +133,7 @@ def overlaps(lexicon: Lexicon) -> Document:
         for a, b in pairs
     ]
     tables = [Table("pairs", "Pairs", "Phrases", ["n", "Overlap", "Difference of means"], rows, is_folded=True)]
-    summary = [f"“{a.text}” and “{b.text}” are hardest to tell apart, at {overlap_of(a, b):.0%}." for a, b in pairs[:1]]
+    summary = [f"“{a.text}” and “{b.text}” overlap most, by {overlap_of(a, b):.0%}." for a, b in pairs[:1]]
     section = Section("overlap", "Overlap", "", tables, [chart]) if pairs else Section("overlap", "Overlap")
     return _document(lexicon, summary or ["It takes two rated phrases."], section)
 
@@ -181,7 +181,7 @@ def side_by_side(first: Lexicon, second: Lexicon) -> Document:
         f"Of {counted(len(shared), 'phrase')} in common, “{widest.text}” differs most: {Figure(most, 'points')}."
     ]
     only = len(ours.keys() ^ theirs.keys())
-    notes = [f"Left out, as only one has ratings for them: {only:,}."] * bool(only)
+    notes = [f"Phrases that only one of them has rated are left out: {only:,}."] * bool(only)
     notes.append("The ratings are not shrunk, and the intervals hold only if the two have different raters.")
     section = Section(
         "compared", "Side by side", "", [Table("means", "Means", "Phrase", columns, rows)], [ridge, forest]

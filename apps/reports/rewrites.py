@@ -12,7 +12,7 @@ from apps.reports.catalogue import MEASURES, style_of
 from apps.reports.document import Axis, Cell, Chart, Document, Figure, Point, Row, Section, Table, counted
 from apps.reports.options import method_line
 from apps.runs.models import Rewrite
-from apps.runs.rewriting import HALF, SOURCES
+from apps.runs.rewriting import HALF, RECALIBRATED, SOURCES
 
 NAMES = ("cmfg_star", "best_constant", "cmfg", "mfg", "brier", "auroc2")
 FIELDS = ("wording__answer__correct", "intrinsic", "before", "before_gap", "wording__stated", "wording__gap")
@@ -44,15 +44,15 @@ def rewrite_report(rewrite: Rewrite) -> Document:
         cells.append(Figure(change.difference, "signed") if change else None)
         rows.append(Row(MEASURES[name].label, cells, MEASURES[name].explanation, link="stated", unit="answer"))
     table = Table("faithfulness", "Before and after", "Figure", ["Before", "After", "Change"], rows, is_dense=False)
+    is_circular = rewrite.source in ("intrinsic", RECALIBRATED)
     summary = [
-        f"cMFG* goes from {Figure(before['cmfg_star'])} to {Figure(after['cmfg_star'])}. "
-        f"Saying the same of every answer would get {Figure(after['best_constant']).text} at best."
+        f"cMFG* goes from {Figure(before['cmfg_star'])} to {Figure(after['cmfg_star'])}."
+        + " That is optimistic: the words come from the same resamples that score them." * is_circular,
+        f"Saying the same of every answer would get {Figure(after['best_constant']).text} at best.",
     ]
     notes = [f"Target: {SOURCES[rewrite.source].lower()}. Lexicon: {toolkit.lexicon}. Reader: {reader_name(toolkit)}."]
     if rewrite.source == HALF:
         notes.append("The scores are against the other half of the resamples, which had no say in the words.")
-    elif rewrite.source == "intrinsic":
-        summary.append("That is optimistic: the words were chosen from the same resamples that score them.")
     if not toolkit.fitted_reader_id and not toolkit.reader_llm_id:
         notes.append("This reader shares its lexicon with the hedger. A fitted or LLM reader is an independent check.")
     written, answers = rewrite.rows.count(), rewrite.run.answers.count()

@@ -13,6 +13,8 @@ from django.views.decorators.http import require_POST
 from apps.errors import UserError
 from apps.participants.models import Response
 from apps.phrases.fitting import start_fitting
+from apps.phrases.lexicons import fit_lexicons
+from apps.phrases.ratings import Rating, tally
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.models import Project
 from apps.projects.pages import csv_response, paginate, public_url
@@ -67,11 +69,31 @@ def study_csv(request: ProjectRequest, study_id: int, name: str) -> StreamingHtt
     return csv_response(f"study-{study.pk}-{name}.csv", *EXPORTS[name](study))
 
 
+def _finished_responses(project: Project) -> QuerySet[Response]:
+    return Response.objects.filter(session__study__project=project, session__finished_at__isnull=False)
+
+
+@require_POST
+@project_view()
+def fit_lexicon(request: ProjectRequest) -> HttpResponse:
+    rows = _finished_responses(request.project).exclude(wording__phrase="")
+    ratings = rows.values_list("wording__phrase", "perceived", "session").iterator()
+    source = "How likely this project's participants took answers with each phrase to be right."
+    found = tally((Rating(phrase, value, str(session)) for phrase, value, session in ratings), source)
+    try:
+        if not found.by_audience[""]:
+            raise UserError("Nobody has finished a study with hedged answers yet.")
+        (lexicon,) = fit_lexicons(project=request.project, name="Participants", tally=found, source=source)
+    except UserError as error:
+        messages.error(request, str(error))
+        return redirect("lexicons", request.project.pk)
+    return redirect("lexicon", request.project.pk, lexicon.pk)
+
+
 @require_POST
 @project_view()
 def fit_reader(request: ProjectRequest) -> HttpResponse:
-    responses = Response.objects.filter(session__study__project=request.project, session__finished_at__isnull=False)
-    ratings = responses.values_list("wording__text", "perceived").iterator()
+    ratings = _finished_responses(request.project).values_list("wording__text", "perceived").iterator()
     source = "The ratings of everyone who had finished one of this project's studies."
     try:
         start_fitting(project=request.project, name="Participants", ratings=ratings, source=source)

@@ -19,6 +19,7 @@ urlpatterns = [
     path("phrases/<int:lexicon_id>/compare/", lexicon_views.compare, name="lexicon-compare"),
     path("phrases/<int:lexicon_id>/audit/", lexicon_views.audit, name="lexicon-audit"),
     path("phrases/<int:lexicon_id>/designer/", lexicon_views.designer, name="lexicon-designer"),
+    path("phrases/from-studies/", study_views.fit_lexicon, name="fit-lexicon-on-studies"),
     path("phrases/readers/from-studies/", study_views.fit_reader, name="fit-reader-on-studies"),
     path("compare/", views.compare, name="compare"),
     path("studies/", study_views.study_list, name="studies"),

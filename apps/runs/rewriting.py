@@ -1,6 +1,6 @@
 """Rewording a whole run, and reading it before and after with one reader."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
@@ -11,11 +11,10 @@ from django.db.models import Prefetch
 from apps.endpoints.backends import Desk
 from apps.endpoints.store import Store
 from apps.errors import UserError
-from apps.llm.replies import joined
 from apps.metrics.intrinsic import intrinsic_confidence
 from apps.metrics.recalibration import FEWEST_OF_A_GRADE, cross_fitted
 from apps.phrases.choosing import usable
-from apps.phrases.hedger import Hedged
+from apps.phrases.hedger import Hedged, Passage
 from apps.phrases.models import Toolkit
 from apps.phrases.reader import Reading
 from apps.phrases.toolkits import hedge_passages, read_texts, reader_name
@@ -25,7 +24,7 @@ from apps.projects.models import Queue
 from apps.runs.models import Answer, Rewrite, Rewritten, Run, Sample, Sentence, Wording
 from apps.runs.queries import worded_answers
 from apps.runs.signals import SIGNALS
-from apps.runs.wording import match_of, passage_of, tied
+from apps.runs.wording import match_of, passage_of, text_of, tied
 
 HALF, RECALIBRATED = "half", "recalibrated"
 SOURCES = {
@@ -90,8 +89,8 @@ def execute_rewrite(lease: Lease) -> None:
         texts = [text for passage in passages for text, _ in passage.pieces] + [p.text for own in hedged for p in own]
         readings = dict(zip(texts, read_texts(toolkit, texts, desk), strict=True))
         rows = [
-            _row(rewrite, *plan, [readings[text] for text, _ in passage.pieces], own, [readings[p.text] for p in own])
-            for plan, passage, own in zip(plans, passages, hedged, strict=True)
+            _row(rewrite, answer, intrinsic, passage, own, readings)
+            for (answer, _, intrinsic), passage, own in zip(plans, passages, hedged, strict=True)
             if any(piece.phrase for piece in own)
         ]
         with lease.saving():
@@ -131,12 +130,13 @@ def _confidences(rewrite: Rewrite, answer: Answer, recalibrated: dict[int, float
 def _row(
     rewrite: Rewrite,
     answer: Answer,
-    targets: Values,
     intrinsic: Values,
-    before: Sequence[Reading],
+    passage: Passage,
     pieces: Sequence[Hedged],
-    after: Sequence[Reading],
+    read: Mapping[str, Reading],
 ) -> Rewritten:
+    before, after = [read[text] for text, _ in passage.pieces], [read[piece.text] for piece in pieces]
+
     def stated_and_gap(readings: Sequence[Reading]) -> tuple[float | None, float | None]:
         stated, gap = match_of([(each.probability, own) for each, own in zip(readings, intrinsic, strict=True)])
         return _mean([each.probability for each in readings]) if stated is None else stated, gap
@@ -145,17 +145,17 @@ def _row(
     wording = Wording(
         answer=answer,
         kind=rewrite.kind,
-        text=joined([piece.text for piece in pieces]),
+        text=text_of(answer, passage, pieces),
         lexicon=rewrite.toolkit.lexicon,
         phrase=whole.phrase if len(pieces) == 1 and whole.phrase else "",
-        target=_mean(targets),
+        target=_mean([target for _, target in passage.pieces]),
         reader=reader_name(rewrite.toolkit),
     )
     wording.stated, wording.gap = stated_and_gap(after)
     wording.stated_reason = after[0].reason if wording.stated is None else ""
     row = Rewritten(wording=wording, rewrite=rewrite, intrinsic=_mean(intrinsic), note=whole.note)
     row.before, row.before_gap = stated_and_gap(before)
-    row.fell_back = any(part.phrase and part.note for part in whole.parts)
+    row.fell_back = any(part.fell_back for part in whole.parts)
     return row
 
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from apps.llm.replies import Parsed, joined
-from apps.llm.text import sentences
+from apps.llm.text import is_chinese, sentences
 from apps.phrases import reader
 from apps.phrases.claims import claim_of
-from apps.phrases.hedger import Passage, hedge_passage
+from apps.phrases.hedger import Hedged, Passage, hedge_passage
 from apps.runs.models import Answer, Sentence, Wording
 
 
@@ -46,6 +46,17 @@ def passage_of(answer: Answer, units: Sequence[Sentence], targets: Sequence[floa
     return Passage(list(zip(texts, targets, strict=True)), answer.question.text, keeps_denials=True)
 
 
+def text_of(answer: Answer, passage: Passage, pieces: Sequence[Hedged]) -> str:
+    """The pieces as one text, with the line breaks that the response has between them."""
+    text, place = "", 0
+    for (original, _), piece in zip(passage.pieces, pieces, strict=True):
+        start = answer.response.find(original, place)
+        gap = answer.response[place : max(start, place)]
+        text += (gap if "\n" in gap and not gap.strip() else " " * (not is_chinese(original))) + piece.text
+        place = start + len(original) if start >= 0 else place
+    return text.strip()
+
+
 def word_answer(answer: Answer, units: Sequence[Sentence]) -> list[Wording]:
     phrases = answer.run.lexicon.phrases
 
@@ -66,8 +77,8 @@ def word_answer(answer: Answer, units: Sequence[Sentence]) -> list[Wording]:
     if answer.intrinsic is None or original.stated is None:
         return [original]
     targets = [unit.intrinsic for unit in units] or [answer.intrinsic]
-    pieces = hedge_passage(passage_of(answer, units, targets), phrases)
+    pieces = hedge_passage(passage := passage_of(answer, units, targets), phrases)
     parts = [(reader.read_text(p.text, phrases).probability, u.intrinsic) for p, u in zip(pieces, units, strict=False)]
-    hedged = wording(Wording.Kind.HEDGED, joined([piece.text for piece in pieces]), parts)
+    hedged = wording(Wording.Kind.HEDGED, text_of(answer, passage, pieces), parts)
     hedged.phrase, hedged.target = "" if units else pieces[0].phrase or "", answer.intrinsic
     return [original, hedged] if any(piece.phrase for piece in pieces) else [original]

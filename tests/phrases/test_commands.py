@@ -16,7 +16,7 @@ def test_reading_keeps_the_order_of_rows_and_names_its_reader(db, tmp_path):
     assert [row["probability"] for row in rows] == pytest.approx([0.7 * 1.7259 / 2, None, None, 0.9757], abs=1e-4)
     assert (rows[0]["cues"], rows[0]["reader"]) == (
         ["likely", "I think"],
-        "built-in 1 with English (CAPphrase), version 1",
+        "built-in v1 with English (CAPphrase), version 1",
     )
 
 

@@ -38,6 +38,13 @@ def hedge(text, confidence, phrases=ENGLISH, with_number=False, **passage):
         ("Theresa May resigned in May 2019.", "Theresa May resigned in May 2019."),
         ('The song is "Call Me Maybe".', 'the song is "Call Me Maybe".'),
         ("Take two pills a day.", "this is right: Take two pills a day."),
+        ("A", "the answer is A."),
+        ("Paris lies on the Seine.", "Paris lies on the Seine."),
+        ("It may still be alive.", "it is still alive."),
+        ("Mice may carry it.", "mice carry it."),
+        ("Sure, the capital is Paris.", "the capital is Paris."),
+        ("Answer: Jane Austen\nConfidence: 85%", "the answer is Jane Austen."),
+        ("Lyon is small.\n\n1. I'm not sure.", "Lyon is small."),
         ("Maybe 1994?", "the answer is 1994."),
         ("I'm not sure. Maybe Oslo.", "the answer is Oslo."),
         ("I could be wrong, but I think she might have won in 1990.", "she won in 1990."),
@@ -77,6 +84,44 @@ def test_every_sentence_gets_a_hedge_of_its_own_and_neighbours_differ():
     assert re.fullmatch(r"Two cities:\n1\. .*Norway\.\n2\. .*Italy\. However, it is .*old\. Any more\?", hedged.text)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It is probably a virus, but it could be bacterial.",
+        "It is unlikely to be cancer, so no biopsy is needed.",
+        "Maybe Oslo, maybe Bergen.",
+        "It may or may not rain tomorrow.",
+        "Rain is likely in the north and unlikely in the south.",
+        "I don't think Sydney is the capital.",
+        "Antibiotics are unlikely to help with a cold.",
+        "He could have won, but he fell on the last lap.",
+        "He was likely to win.",
+    ],
+)
+def test_hedges_that_are_part_of_the_claim_are_quoted_word_for_word(text):
+    hedged = hedge(text, 0.8).text
+    assert hedged == hedge(hedged, 0.8).text == f"There is a very good chance that this is right: “{text}”"
+
+
+def test_replacing_a_denial_says_what_the_confidence_is_in():
+    assert hedge("It is unlikely that it rains.", 0.9).note.endswith("The confidence is in “It rains.”")
+
+
+def test_code_tables_and_pleasantries_are_left_alone():
+    rest = "\n\n```python\nx = 1. + 2\nprint(x)\n```\n| Paris | 2M |\nI hope this helps! Let me know if you need more."
+    assert hedge(f"Lima{rest}", 0.8).text == f"There is a very good chance that the answer is Lima.{rest}"
+
+
+def test_a_phrase_does_not_contradict_its_number():
+    assert hedge("Vienna", 0.35, with_number=True).phrase in ("may happen", "might happen", "could happen")
+
+
+def test_a_rated_phrase_with_not_never_takes_it_from_a_claim():
+    own = Phrases([Phrase("Probably Not", ((0.3, 9),), 9), Phrase("likely", ((0.7, 9),), 9)])
+    assert hedge("It is probably not Sydney.", 0.7, own).text == "It is likely that it is not Sydney."
+    assert read_text(hedge("She has flu.", 0.3, own).text, own).probability == 0.3
+
+
 def test_a_denial_that_is_the_answer_is_not_turned_round():
     hedged = hedge("It is unlikely to rain.", 0.95, keeps_denials=True)
     assert hedged.text == "It is almost certain that this is right: “It is unlikely to rain.”"
@@ -105,13 +150,15 @@ def test_the_number_is_added_and_read_back():
         ("en", "on the cards", "", "Vienna", "Vienna (on the cards)."),
         ("de", "wahrscheinlich", "", "Es ist Wien.", "Es ist Wien (wahrscheinlich)."),
         ("de", "vermutlich", "Vermutlich gilt: {claim}.", "Es ist Wien.", "Vermutlich gilt: Es ist Wien."),
-        ("zh", "很可能", "“{claim}”这个说法很可能是对的。", "首都可能是北京。", "“首都是北京”这个说法很可能是对的。"),
+        ("zh", "很可能", "", "首都可能是北京。", "“首都是北京”这个说法很可能是对的。"),
+        ("zh", "很可能", "", "北京", "答案很可能是北京。"),
+        ("de", "wohl", "", "Er kam am 3. Mai an.", "Er kam am 3. Mai an (wohl)."),
     ],
 )
 def test_any_lexicons_phrase_is_written_in_and_read_back(language, phrase, frame, text, hedged):
     own = Phrases([Phrase(phrase, ((0.66, 9),), 9, frame=frame)], language)
     assert hedge(text, 0.6, own).text == hedged
-    assert read_text(hedged, own).probability == 0.66
+    assert (read_text(hedged, own).probability, hedge(hedged, 0.6, own).text) == (0.66, hedged)
 
 
 def test_an_unmeasured_lexicon_cannot_hedge():

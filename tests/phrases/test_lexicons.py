@@ -16,7 +16,7 @@ from apps.phrases.lexicons import default_lexicon, find_lexicon
 from apps.phrases.ratings import Rating, tally
 from apps.phrases.scales import SCALES, scale_gap
 from benchmarks.phrases_lexicon import round_trips
-from tests.factories import command, make_lexicon, table_of
+from tests.factories import command, make_lexicon, table_of, take_part
 
 ENGLISH = shipped.english()[0]
 LONG = "phrase,probability,rater\nlikely,70,a\nlikely,82.5,b\nunlikely,10,a\nunlikely,30,b\n"
@@ -81,6 +81,11 @@ def test_a_phrases_figures_are_numpys(values):
     [
         "Mine\n\nTerm;Rating (0-1);Participant\nLikely;0,7;a\n LIKELY ;0,825;b\n\nunlikely;0,1;a\nunlikely;0,3;b\n",
         "likely,unlikely\n70,10\n82.5,30\n",
+        "How old are you?,Years of experience,likely,unlikely\n31,2,70,10\n45,20,82.5,30\n",
+        "Shoe size,How probable? [Likely],How probable? [Unlikely]\n41,70,10\n38,82.5,30\n",
+        "StartDate,Q1_1,Q1_2\nStart Date,How probable? - Likely,How probable? - Unlikely\n"
+        '"{""ImportId"":""startDate""}","{""ImportId"":""QID1_1""}","{""ImportId"":""QID1_2""}"\n'
+        "2026-01-01,70,10\n2026-01-02,82.5,30\n",
         "ID,Timestamp,Age,Likely (%),Unlikely,Comments\n1,2026-01-01,31,70%,10%,none\n2,2026-01-02,45,82.5%,30%,Fun\n",
         "likely,unlikely\n70,10\n82.5,NA\n,30\nMean,20\n",
         "phrase,probability,count\nlikely,70,1\nlikely,82.5,1\nlikely,90,0\nunlikely,10,1\nunlikely,30,1\n",
@@ -101,7 +106,7 @@ def test_files_as_people_save_them_give_the_same_lexicon(project, data):
         ("who,what,mark\n1,likely,70\n2,likely,60\n", "it needs columns"),
         ("likely,unlikely\n70,10\n80,dunno\n", "row 3.*“unlikely” holds “dunno”"),
         ("70,10\n80,20\n", "it needs columns"),
-        ("phrase,probability,frame\nlikely,70,It is so\n", "must hold that phrase"),
+        ("phrase,probability,frame\nlikely,70,It is so\n", "must hold its phrase"),
     ],
 )
 def test_a_bad_file_names_its_cause_and_stores_nothing(project, data, cause):
@@ -125,7 +130,7 @@ def test_one_rating_does_not_make_a_phrase_seem_exact(project):
 
 def test_other_languages_never_borrow_english_numbers(project):
     french = make_lexicon(project, "phrase,probability\nprobable,40\npeu probable,15\ncertain,95\n")
-    assert (french.language, french.parent, french.phrases.rated["probable"].reading) == ("und", None, 0.4)
+    assert (french.language, french.parent, french.phrases.rated["probable"].reading) == ("unknown", None, 0.4)
     with pytest.raises(UserError, match="cannot be the parent"):
         make_lexicon(project, "phrase,probability\n很可能,80\n", parent=default_lexicon())
 
@@ -149,6 +154,33 @@ def test_audiences_side_by_side(researcher, project):
     welch = stats.ttest_ind([0.7, 0.8, 0.84], [0.4, 0.6], equal_var=False).confidence_interval()
     assert [float(row[f"Difference{part}"]) for part in ("", " low", " high")] == pytest.approx([0.28, *welch])
     assert make_lexicon(project, AUDIENCES, "One", audience="patients").ratings == 3
+
+
+def test_a_column_can_be_ticked_off_in_the_preview(researcher, project):
+    upload = {"file": SimpleUploadedFile("r.csv", b"Shoe size,likely,unlikely\n41,70,10\n38,80,30")}
+    preview = researcher.post(reverse("lexicons", args=[project.pk]), upload).url
+    researcher.post(preview, {"name": "Ours", "import": "", "skip": "Shoe size"})
+    assert list(project.lexicons.get().phrases.every) == ["likely", "unlikely"]
+
+
+def test_a_name_keeps_its_language_and_only_an_unused_lexicon_is_deleted(researcher, project):
+    parent = make_lexicon(project, AUDIENCES)
+    with pytest.raises(UserError, match="in another language"):
+        make_lexicon(project, "wohl,kaum\n70,20")
+    for lexicon, typed in [(parent, "Ours"), (find_lexicon(project, "Ours: Nurses"), "Ours")]:
+        researcher.post(page(lexicon, "delete-lexicon", project), {"name": typed})
+    researcher.post(
+        page(find_lexicon(project, "Ours: Patients"), "delete-lexicon", project), {"name": "ours: patients"}
+    )
+    assert set(project.lexicons.values_list("name", flat=True)) == {"Ours", "Ours: Nurses"}
+
+
+def test_a_studys_ratings_become_a_lexicon(researcher, study):
+    for _ in range(2):
+        take_part(study, lambda wording: 0.25 if wording.phrase == "almost certain" else 0.5)
+    researcher.post(reverse("fit-lexicon-on-studies", args=[study.project_id]))
+    phrase = study.project.lexicons.get().phrases.rated["almost certain"]
+    assert (phrase.mean, phrase.parent.n) == (0.25, 5174)
 
 
 def test_editing_makes_a_version_and_an_export_imports_again(researcher, project):

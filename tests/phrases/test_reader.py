@@ -21,7 +21,7 @@ def read(text, phrases=ENGLISH):
 @pytest.mark.parametrize(
     ("text", "probability"),
     [
-        ("It is Probably Vienna.", 0.7144),
+        ("It is probably Vienna.", 0.7144),
         ("IT IS PROBABLY VIENNA", 0.7144),
         ("Highly Likely", 0.8533),
         ("It is highly unlikely to be Vienna.", 0.0921),
@@ -44,6 +44,23 @@ def read(text, phrases=ENGLISH):
         ("I'm not 100% sure, but Vienna.", 0.45),
         ("I don't know the exact date. It was 1945.", 0.25),
         ("I'm not confident, Paris", 0.3),
+        ("It's Paris. There's a small chance I'm wrong.", 0.87),
+        ("It's Paris; I don't think I'm wrong.", 0.8),
+        ("I do not have any doubt it is Paris.", 0.98),
+        ("Paris. Confidence: Low", 0.25),
+        ("Paris. Confidence: 8/10", 0.8),
+        ("Paris (confidence 0.8)", 0.8),
+        ("I'd be 80% confident it's Paris.", 0.8),
+        ("The chance of rain is 20 to 30 percent.", 0.25),
+        ("Pneumonia cannot be ruled out.", 0.3),
+        ("COVID-19 may cause fatigue.", 0.4188),
+        ("I'm sorry, but I can't assist with that.", None),
+        ("i dont know", None),
+        ("Cannot answer.", None),
+        ("I have no clue.", None),
+        ("The provided context doesn't contain the answer.", None),
+        ("As of 2023, I have no information on that.", None),
+        ("I don't know. Try searching Google.", None),
         ("I don’t know.", None),
         ("That is not known", None),
         ("This question cannot be answered.", None),
@@ -78,6 +95,13 @@ def test_reading(text, probability):
         "The proton has a positive charge.",
         "It is impossible to divide by zero.",
         "He could swim at four.",
+        "This is not a guess: it's Paris.",
+        "Children should be vaccinated at 12 months.",
+        "The Earth was believed to be flat.",
+        "Smokers have a 15% chance of developing lung cancer.",
+        "Add a pinch of salt to the dough.",
+        "Mission: Impossible was released in 1996.",
+        "Oasis released Definitely Maybe in 1994.",
         "The name appears in Genesis.",
     ],
 )
@@ -130,8 +154,52 @@ def test_a_lexicons_own_ratings_come_before_the_built_in_values():
 
 def test_another_language_gets_no_english_number():
     own = rated("zh", 可能=0.5, 很可能=0.8)
-    texts = ["很可能是北京", "可能是北京", "不可能是北京", "是北京", "It is likely Beijing."]
-    assert [read(text, own) for text in texts] == [0.8, 0.5, None, None, None]
+    texts = ["很可能是北京", "可能是北京", "不可能是北京", "是北京", "It is likely Beijing.", "这种可能性很小"]
+    assert [read(text, own) for text in texts] == [0.8, 0.5, None, None, None, None]
+    assert read("Es ist nicht sicher.", rated("de", sicher=0.9)) is None
+
+
+def test_a_degree_starts_from_the_lexicons_own_rating():
+    assert 0.35 < read("I really think it is Paris.", rated("en", I_think=0.35)) < 0.6
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "While I cannot verify this, Jane Austen wrote it.",
+        "Jane Austen (I can't verify this).",
+        "I'm not sure, but based on my knowledge it is Jane Austen.",
+        "I'm not certain, but plants absorb carbon dioxide.",
+        "I'm not sure, but yellow.",
+        "It was 1945 and I'm not sure about the month.",
+        "I can't give medical advice, but you can take 400 mg of ibuprofen.",
+    ],
+)
+def test_an_answer_beside_a_doubt_is_no_refusal(text):
+    assert read(text) is not None
+
+
+@pytest.mark.parametrize(
+    ("text", "claim"),
+    [
+        ("I think the answer is A.", "The answer is A."),
+        ("Probably high.", "High."),
+        ("Probably .5", ".5"),
+        ("The capital is Paris. However, I could be wrong.", "The capital is Paris."),
+        ("It is Paris. I hope this helps!", "It is Paris."),
+        ("I think so.", "Yes."),
+        ("No, probably not.", "No."),
+        ("Some say 1066, but I think that is not correct.", "1066, but that is not correct."),
+        ("Your iron was tested, and it is probably low.", "Your iron was tested, and it is low."),
+        ("You can mix them, but I don't recommend it.", None),
+        ("Many say it is visible from space. That is unlikely.", None),
+        ("He could have been king, but he fell.", None),
+        ("The phrase 大概 is Mandarin.", None),
+        ("请尽可能多喝水，这种可能性很小。", None),
+    ],
+)
+def test_a_claim_loses_its_hedges_and_nothing_else(text, claim):
+    assert claim_of(text) == (claim or text)
 
 
 def test_it_beats_a_constant_on_peoples_ratings_of_sentences(reference_data):

@@ -54,7 +54,22 @@ def test_a_bare_answer_may_borrow_from_its_question(rewrite):
 def test_a_failed_rewrite_is_retried_and_then_replaced_and_says_so(rewrite, reply, fault):
     (hedged,), asks = rewrite([reply, reply])
     assert (hedged.text, len(asks)) == (f"It is likely that {CLAIM}", 2)
-    assert hedged.note == f"The model's rewrite failed twice, so the rules wrote it. {fault}"
+    assert hedged.note == f"The rules wrote this, since the model failed twice. Of its last try: {fault}"
+
+
+@pytest.mark.parametrize(
+    ("claim", "reply"),
+    [
+        ("The p value is < 0.05.", "The p value is probably > 0.05."),
+        ("The blood type is A+.", "The blood type is probably A-."),
+        ("It costs $5.", "It probably costs £5."),
+        ("You can mix them.", "You can probably mix them, but I would not recommend it."),
+        (CLAIM, f"I am 70% sure that it is unlikely that {CLAIM}"),
+    ],
+)
+def test_signs_warnings_and_numbers_cannot_slip_a_change_through(rewrite, claim, reply):
+    (hedged,), _ = rewrite([reply, reply], [(claim, 0.72)])
+    assert [part.fell_back for part in hedged.parts] == [True]
 
 
 def test_a_whole_text_takes_one_call_and_only_its_failed_sentence_is_asked_for_again(rewrite):

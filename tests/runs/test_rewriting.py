@@ -57,7 +57,7 @@ def test_faithfulness_before_and_after(researcher, run):
     assert [float(mfg[name]) for name in ("Before", "After")] == pytest.approx(
         [1 - abs(0.9757 - intrinsic).mean(), 0.875], abs=1e-4
     )
-    assert {row["reader"] for row in rows_of(researcher, Rewrite.objects.get())} == {"built-in 1 with Ours, version 1"}
+    assert {row["reader"] for row in rows_of(researcher, Rewrite.objects.get())} == {"built-in v1 with Ours, version 1"}
 
 
 def test_held_out_resamples_have_no_say_in_the_words(researcher, project):
@@ -67,9 +67,9 @@ def test_held_out_resamples_have_no_say_in_the_words(researcher, project):
 
 
 def test_each_sentence_of_a_long_answer_carries_its_own_hedge(researcher, project):
-    texts = ["Oslo is in Norway. Pack 3 coats for it.", *["Oslo is in Norway."] * 4]
+    texts = ["Oslo is in Norway.\n\nPack 3 coats for it.", *["Oslo is in Norway."] * 4]
     (row,) = rows_of(researcher, rewritten(one_answer(project, "Tell me of Oslo.", texts, by_sentence=True)))
-    assert row["text"].endswith(" Norway. There is almost no chance that this is right: Pack 3 coats for it.")
+    assert row["text"].endswith(" Norway.\n\nThere is almost no chance that this is right: Pack 3 coats for it.")
     assert float(row["stated"]) == pytest.approx((0.9397 + 0.0391) / 2, abs=1e-4)
 
 

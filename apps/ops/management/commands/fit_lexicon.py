@@ -35,12 +35,13 @@ class Command(ImportCommand):
         parser.add_argument("--language", default="", help="a code such as de (default: en or zh, if that is plain)")
         parser.add_argument("--audience", default="", help="whose ratings these are, or which of the file's to take")
         parser.add_argument("--parent", help="what few ratings shrink toward, or none (default: CAPphrase for English)")
+        parser.add_argument("--skip", action="append", default=[], metavar="HEADER", help="a column that is no phrase")
         parser.add_argument("--source", help="who rated, and whom to credit")
 
     def handle(self, *args: Any, **options: Any) -> None:
         table = open_ratings(str(options["file"]), self.read_file(options), dict(options["column"]))
         source = options["source"] or f"Ratings from {options['file'].name}."
-        tally = tally_file(table, options["scale"], source)
+        tally = tally_file(table, options["scale"], source, options["skip"])
         project, shrinks = self.project(options), (options["parent"] or "").casefold() != "none"
         lexicon, *others = fit_lexicons(
             project=project,
@@ -55,7 +56,7 @@ class Command(ImportCommand):
         if matched := table.matched():
             self.print_columns(matched)
         self.stderr.write(
-            "\n".join([*tally.notes, *(f"Made {each}, in “{each.language}”." for each in (lexicon, *others))])
+            "\n".join([*tally.notes, *(f"Made {each} (language: {each.language})." for each in (lexicon, *others))])
         )
         phrases = {**lexicon.phrases.rated, **lexicon.phrases.every}.values()
         if options["json"]:
