@@ -120,6 +120,8 @@ def _claiming(text: str, phrases: Phrases | None) -> list[Clause]:
             while len(kept) > 1 and not kept[-1].text.strip():
                 kept.pop()
             kept[-1] = kept[-1]._replace(end=clause.end)
+        elif kept and clause.end == kept[-1].end == ", " and kept[-1].text.endswith((" is", " was", " are", " were")):
+            kept[-1] = kept[-1]._replace(end=" ")
         elif kept and kept[-1].end.strip() == "(":
             kept[-1] = kept[-1]._replace(end="")
     return kept

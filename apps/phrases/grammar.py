@@ -89,8 +89,10 @@ def mid_sentence(text: str, context: str = "") -> str:
         return text if is_title or f" {text[: opening.end() + 2]}" in context else text[0].lower() + text[1:]
     if is_followed_by_name or re.search(rf"[a-z,] {word}\b", f"{context} {text}"):
         return text
-    # Many a short word is also a name that no dictionary has, and it is names that do things in the past.
-    if re.match(r"(?:[A-Z][a-z]{1,3}[a-rt-z] (?:was|had|[a-z]+ed)|[A-Z][a-z]+ed (?:is|was|has))\b", text):
+    # Many a word is also a name that no dictionary has, and it is names that did things in the past.
+    verb = "".join(text.split(maxsplit=2)[1:2])
+    is_past = verb in PASTS or verb.endswith("ed") or (verb == "was" and len(word) < 6)
+    if (is_past and not word.endswith("s")) or (word.endswith("ed") and verb in ("is", "was", "has")):
         return text
     is_common = re.search(rf"\b{word.lower()}\b", context) or (" " in text and _is_common(word))
     return text[0].lower() + text[1:] if is_common else text

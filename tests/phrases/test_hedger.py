@@ -38,6 +38,8 @@ def hedge(text, confidence, phrases=ENGLISH, with_number=False, **passage):
         ("Theresa May resigned in May 2019.", "Theresa May resigned in May 2019."),
         ('The song is "Call Me Maybe".', 'the song is "Call Me Maybe".'),
         ("Take two pills a day.", "this is right: Take two pills a day."),
+        ("Telegram made it in 2015.", "Telegram made it in 2015."),
+        ("The area is, as far as I know, 77 km².", "the area is 77 km²."),
         ("A", "the answer is A."),
         ("Paris lies on the Seine.", "Paris lies on the Seine."),
         ("It may still be alive.", "it is still alive."),
