@@ -11,7 +11,7 @@ from benchmarks.report import Result, note, reference_file, report, result
 def measure() -> list[Result]:
     gaps = round_trips(file) if (file := reference_file("phrases/capphrase/absolute_judgements.csv")) else {}
     note("; ".join(f"{name} {gap:.2f}" for name, gap in gaps.items()))
-    sentences = reference_file("hedged_sentences")
+    sentences, questions = reference_file("hedged_sentences"), reference_file("questions/SelfAware.json")
     set_up_hedgelab()
     # These need Django to have started.
     from benchmarks.phrases_readers import error_targets, speed_targets
@@ -22,7 +22,7 @@ def measure() -> list[Result]:
         result("The same with seven phrases", gaps.get("seven"), 7.4, at_least=False),
         *speed_targets(sentences),
         *error_targets(sentences),
-        *faithfulness_targets(reference_file("questions/SelfAware.json")),
+        *faithfulness_targets(questions),
     ]
 
 
