@@ -23,6 +23,7 @@ Usage: hedgelab COMMAND [OPTIONS]
   hedge             Word a text so that it conveys a probability
   fit-lexicon       Build a lexicon from people's ratings of phrases
   fit-reader        Fit a reader to people's ratings of texts
+  simulate          Rehearse a study with simulated participants, and estimate its power
   sign-in           Print a new one-time sign-in link
 
 `hedgelab COMMAND --help` lists a command's options, and `hedgelab help` Django's own commands."""

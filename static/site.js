@@ -25,6 +25,7 @@ document.addEventListener("htmx:beforeSwap", (event) => {
 // A second click while a form is on its way would make a second run, study or import.
 document.addEventListener("submit", (event) => {
   const form = event.target;
+  if (form.target) return;
   if (form.ariaBusy === "true") event.preventDefault();
   form.ariaBusy = "true";
 });

@@ -16,9 +16,8 @@ from apps.llm.local import LocalModel
 from apps.llm.nli import EntailmentModel
 from apps.projects.accounts import create_project
 from apps.projects.models import User
-from apps.studies.design import create_study
 from benchmarks.scripted import ScriptedServer
-from tests.factories import make_run
+from tests.factories import make_run, make_study
 
 hypothesis_settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("quick")
@@ -54,7 +53,7 @@ def run(project):
 
 @pytest.fixture
 def study(run):
-    return create_study(run=run)
+    return make_study(run.project, run=run)
 
 
 @pytest.fixture(scope="session")

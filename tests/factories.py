@@ -17,15 +17,20 @@ from django.db import connection
 from apps.endpoints.registry import ensure_endpoint, ensure_server
 from apps.llm.generation import Generation
 from apps.llm.providers import ON_THIS_MACHINE
-from apps.participants.sessions import join_study, record_response, start_trials
-from apps.phrases.lexicons import fit_lexicons
+from apps.participants.joining import join_study
+from apps.participants.sessions import record_response
+from apps.phrases.lexicons import default_lexicon, fit_lexicons
 from apps.phrases.ratings import open_ratings, tally_file
 from apps.projects.leases import claim_job
 from apps.projects.models import Job
 from apps.questions.importing import import_questions, open_questions
 from apps.runs.launching import Recipe, start_run
-from apps.runs.models import Sample, Wording
+from apps.runs.models import Sample
 from apps.runs.scoring import score_question
+from apps.studies.items import file_items, phrase_items, run_items
+from apps.studies.models import Study
+from apps.studies.plans import screen_of
+from apps.studies.studies import create_study, edit_study, first_design, launch_study
 from apps.trials.columns import Reading
 from apps.trials.importing import import_trials
 
@@ -148,19 +153,48 @@ def table_of(client, url, name, **options):
     return {next(iter(row.values())): row for row in read_csv(response)}
 
 
-def join(study):
-    session = join_study(study=study, token=uuid.uuid4(), version=study.version)
-    start_trials(session=session)
-    session.refresh_from_db()
-    return session
+def make_study(project, template="reading", run=None, items=None, is_launched=True, **settings):
+    """From a run, from items, or else from made-up ones of which every other answer is right."""
+    lexicon = default_lexicon()
+    if run:
+        items = run_items(run, template, lexicon, 100)
+    elif not items and template == "meaning":
+        items = phrase_items("\n".join(list(lexicon.phrases.rated)[1:13]), "en")
+    elif not items:
+        rows = [
+            f"What is {n} plus 1?,{n + 1 + n % 2},{1 - n % 2},{n % 10}9,{n + 1},{n + 2},So.,So it is."
+            for n in range(42)
+        ]
+        data = "\n".join(["question,response,correct,confidence,answer,incorrect,short,long", *rows]).encode()
+        items = file_items("items.csv", data, template, lexicon, 40)
+    study = create_study(project=project, design=first_design(template, items, "en", lexicon), run=run)
+    study = edit_study(study=study, changes={"contact": "A test.", "checks": 0, "practice": 0, **settings})
+    if is_launched:
+        launch_study(study=study, digest=study.design.digest)
+    return Study.objects.get(pk=study.pk)
 
 
-def take_part(study, rate=lambda wording: wording.stated, trials=None):
-    session = join(study)
-    for trial, wording_id in enumerate(session.plan[:trials], 1):
-        perceived = rate(Wording.objects.get(pk=wording_id))
-        record_response(session=session, trial=trial, perceived=perceived, milliseconds=1000)
-    session.refresh_from_db()
+def join(study, mode="live", **options):
+    study = Study.objects.get(pk=study.pk)
+    return join_study(study=study, mode=mode, token=uuid.uuid4(), version=study.current.number, **options)
+
+
+def answer_step(session, **values):
+    """The step that is due. What is not given is the first option, the lowest number, and for a check the right one."""
+    step = session.plan[session.due]
+    fields = screen_of(session.design, step, None).fields
+    usual = {
+        f.name: {"choice": step.get("target", 0), "text": ""}.get(f.control, getattr(f, "low", 0) / 100) for f in fields
+    }
+    record_response(session=session, values=usual | {k: v for k, v in values.items() if k in usual}, milliseconds=1000)
+
+
+def take_part(study, values=lambda item, step: {}, steps=None, session=None, **options):
+    session = session or join(study, **options)
+    while not session.outcome and (steps is None or session.due < steps):
+        step = session.plan[session.due]
+        has_item = step.get("item") is not None
+        answer_step(session, **values(session.design.items[step["item"]], step) if has_item else {})
     return session
 
 

@@ -19,7 +19,7 @@ def watch_the_run(page):
     expect(page.locator(".intrinsic .big")).to_have_text(f"{agreeing * 5}%")
     assert sum(map(int, re.findall(r"\d+", " ".join(page.locator("caption").all_inner_texts())))) == 20
     expect(page.locator(".correct .badge").first).to_have_text(re.compile("Right|Wrong"))
-    expect(page.locator(".stated .quote")).to_contain_text(" that ")
+    expect(page.locator(".stated .quote")).to_contain_text("Paris")
     page.go_back()
     click(page, "Audit", "link")
     page.wait_for_load_state()
@@ -29,20 +29,29 @@ def watch_the_run(page):
     expect(page.locator("[data-chart=knowledge-map] .legendtext")).to_have_text(["Mastered", "Confused", "Missing"])
 
 
+def launch(page):
+    click(page, "Make a study", "link")
+    click(page, "Reading AI answers", "link")
+    click(page, "Make the study")
+    page.get_by_label("Contact, pay").fill("A test of the software.")
+    page.get_by_label("Attention checks").fill("0")
+    click(page, "Save and review")
+    click(page, "Launch")
+    return page.get_by_label("The study's link").input_value()
+
+
 def take_part(page, link):
     """Rate every answer, by touch, keyboard and typing, with a reload and a double submit. Return the ratings."""
     page.goto(link)
     click(page, "I agree to take part")
     click(page, "Start")
-    rating, slider = page.locator("#rating"), page.get_by_role("slider")
+    rating, slider = page.locator("#perceived"), page.get_by_role("slider")
     expect(slider).to_have_attribute("aria-valuetext", "Not set")
-    page.wait_for_timeout(600)  # A click sooner than this is taken for half of a double click.
     click(page, "Next")
     expect(page.get_by_role("alert")).to_be_visible()
     ratings = []
     for trial in range(1, TRIALS + 1):
-        expect(page.get_by_role("heading", level=1)).to_have_text(f"Answer {trial} of {TRIALS}")
-        page.wait_for_load_state()
+        expect(page.get_by_role("heading", level=1)).to_have_text(f"Task {trial} of {TRIALS}")
         expect(rating).to_have_value("")
         if trial == 1:
             slider.tap()  # Right on the hidden thumb.
@@ -51,23 +60,23 @@ def take_part(page, link):
             slider.press("End")
             expect(rating).to_have_value("100")
         elif trial == 3:
-            question = page.inner_text("#question")
+            shown = page.inner_text(".card")
             page.reload()
             page.goto(link)
-            expect(page.locator("#question")).to_have_text(question)
+            assert page.inner_text(".card") == shown
             rating.fill("0")
-            page.request.post(page.url, form={"trial": trial, "rating": 0})
+            page.request.post(page.url, form={"step": trial, "perceived": 0})
         else:
             rating.fill(str(trial * 7))
         ratings.append(int(rating.input_value()))
-        click(page, "Finish" if trial == TRIALS else "Next")
+        click(page, "Next")
     expect(page.locator("#code")).to_have_text(re.compile("^[A-Z2-9]{8}$"))
     return ratings
 
 
 def check_results(page, ratings):
-    page.reload()
-    expect(page.get_by_text(f"{TRIALS} ratings from 1 participant")).to_be_visible()
+    click(page, "Results", "link")
+    expect(page.get_by_text(f"{TRIALS} trials from 1 participant")).to_be_visible()
     expect(page.locator("[data-chart=chain] .xtick").first).to_have_text("Intrinsic")
     expect(page.locator("[data-chart=reliability] .legendtext")).to_have_text(["Intrinsic", "Stated", "Perceived"])
     for name in ("Accuracy", "AUROC2, perceived", "ECE, intrinsic", "Calibration gap", "Discrimination gap"):
@@ -75,8 +84,8 @@ def check_results(page, ratings):
     with page.expect_download() as download:
         click(page, "Responses (CSV)", "link")
     rows = list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines(keepends=True)))
-    assert [round(float(row["perceived"]) * 100) for row in rows] == ratings
-    assert sum(row["wording"] == "hedged" for row in rows) == TRIALS / 2
+    assert [round(float(row["perceived"]) * 100) for row in rows[1:]] == ratings
+    assert sum(row["style"] == "hedged" for row in rows) == TRIALS / 2
     with page.expect_download() as download:
         click(page, "The confidence chain as SVG")
     assert "Perceived" in download.value.path().read_text()
@@ -101,10 +110,9 @@ def test_the_whole_loop(browser, tmp_path, services, model_folders):
         page = open_page(browser, site, faults)
         page.goto(site.link)
         watch_the_run(page)
-        click(page, "Make a study")
-        expect(page.get_by_text("Nobody has taken part yet")).to_be_visible()
+        link = launch(page)
         phone = open_page(browser, site, faults, viewport={"width": 360, "height": 700}, has_touch=True)
-        ratings = take_part(phone, page.get_by_label("The study's link").input_value())
+        ratings = take_part(phone, link)
         check_results(page, ratings)
         page.set_viewport_size({"width": 360, "height": 700})
         page.reload()

@@ -20,8 +20,7 @@ from apps.projects.uploads import store_upload
 from apps.questions.models import Question
 from apps.runs.models import Answer, Sample, Wording
 from apps.runs.rewriting import start_rewrite
-from apps.studies.design import create_study
-from tests.factories import do_jobs, join, make_lexicon, make_run, make_trials, read_csv, take_part
+from tests.factories import do_jobs, join, make_lexicon, make_run, make_study, make_trials, read_csv, take_part
 
 ROUTES = {
     pattern.name: [*group.pattern.converters, *pattern.pattern.converters]
@@ -29,7 +28,7 @@ ROUTES = {
     for pattern in group.url_patterns
 }
 MARKUP = "=<script>alert(1)</script>{{ 7|add:7 }}"
-PUBLIC = {"sign-in", "sign-in-link", "sign-out", "consent", "participate", "health"}
+PUBLIC = {"sign-in", "sign-in-link", "sign-out", "consent", "participate", "stop", "delete-answers", "health"}
 API = {name for name in ROUTES if name.startswith("api-")}
 IN_A_PROJECT = [name for name, arguments in ROUTES.items() if "project_id" in arguments]
 
@@ -51,6 +50,9 @@ def addresses(study, project=None):
     do_jobs()
     create_api_token(membership=(membership := study.project.memberships.earliest("pk")), name=MARKUP)
     values = {
+        "template": "reading",
+        "number": join(study).number,
+        "payout_id": study.payouts.create(people=1, total=1).pk,
         "lexicon_id": lexicon.pk,
         "rewrite_id": rewrite.pk,
         "enquiry_id": enquiry.pk,
@@ -69,7 +71,7 @@ def addresses(study, project=None):
         "trials_id": trial_set.pk,
         "group_id": trial_set.groups.earliest("pk").pk,
     }
-    files = {"run-csv": {"name": "answers"}, "study-csv": {"name": "responses"}}
+    files = {"run-csv": {"name": "answers"}, "study-file": {"name": "responses"}}
     return {
         name: reverse(name, kwargs={key: (values | files.get(name, {}))[key] for key in ROUTES[name]})
         for name in IN_A_PROJECT
@@ -90,7 +92,11 @@ def statuses(client, urls):
 
 def pages(client, study):
     responses = {name: client.get(url, follow=True) for name, url in addresses(study).items()}
-    return {name: page.text for name, page in responses.items() if page.status_code != 405 and not page.streaming}
+    return {
+        name: page.text
+        for name, page in responses.items()
+        if page.status_code != 405 and "html" in page["Content-Type"]
+    }
 
 
 def test_a_stranger_is_sent_to_sign_in(client, study):
@@ -105,7 +111,9 @@ def test_another_projects_owner_finds_nothing_by_either_projects_address(study):
     client, user = signed_in("outsider")
     theirs = create_project(name="Theirs", owner=user)
     assert set(statuses(client, addresses(study)).values()) == {404}
-    with_rows = {name: url for name, url in addresses(study, theirs).items() if len(ROUTES[name]) > 1}
+    with_rows = {
+        name: url for name, url in addresses(study, theirs).items() if len(ROUTES[name]) > 1 and name != "new-study"
+    }
     assert set(statuses(client, with_rows).values()) == {404}
 
 
@@ -129,13 +137,14 @@ def test_roles(study, role, refused):
 
 def test_every_page_has_one_heading_and_keeps_users_text_as_text(researcher, study):
     User.objects.update(is_superuser=True)
-    finished, midway = take_part(study), join(study)
     Question.objects.update(text=MARKUP, accepted=[MARKUP], domain=MARKUP)
     Answer.objects.update(response=MARKUP)
     for model in (Sample, Wording):
         model.objects.update(text=MARKUP)
     study.project.question_sets.update(name=MARKUP)
-    study.project.studies.update(title=MARKUP, consent=MARKUP, debrief=MARKUP)
+    texts = dict.fromkeys(("title", "consent", "contact", "debrief", "instructions", "questionnaire"), MARKUP)
+    study = make_study(study.project, run=study.run, **texts)
+    finished, midway = take_part(study), take_part(study, steps=2)
     shown = pages(researcher, study)
     for session in (finished, midway):
         shown[session.token] = researcher.get(reverse("participate", args=[session.token])).text
@@ -143,8 +152,8 @@ def test_every_page_has_one_heading_and_keeps_users_text_as_text(researcher, stu
     assert {name: page.count("<h1") for name, page in shown.items()} == dict.fromkeys(shown, 1)
     assert [name for name, page in shown.items() if "<script>alert" in page] == []
     assert "&lt;script&gt;alert(1)&lt;/script&gt;{{ 7|add:7 }}" in shown["answer"]
-    export = read_csv(researcher.get(reverse("study-csv", args=[study.project_id, study.pk, "responses"])))
-    assert export[0]["question"] == export[0]["text"] == f"'{MARKUP}"
+    export = read_csv(researcher.get(reverse("study-file", args=[study.project_id, study.pk, "responses"])))
+    assert export[1]["question"] == export[1]["text"] == f"'{MARKUP}"
 
 
 def test_no_pages_query_count_grows_with_the_data(researcher, study):
@@ -157,9 +166,10 @@ def test_no_pages_query_count_grows_with_the_data(researcher, study):
             counts[name] = len(queries)
         return counts
 
+    make_study(study.project)
     take_part(study)
     small = query_counts(study)
-    larger = create_study(run=make_run(study.project, size=24))
+    larger = make_study(study.project, run=make_run(study.project, size=24))
     for _ in range(3):
         take_part(larger)
     assert query_counts(larger) == small

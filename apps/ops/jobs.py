@@ -8,12 +8,13 @@ from typing import TypeVar
 from django.db import transaction
 
 from apps.ops.terminal import Progress
+from apps.participants.models import Rehearsal
 from apps.phrases.models import FittedReader
 from apps.projects.jobs import pause_job
 from apps.projects.leases import claim_job
 from apps.runs.models import Rewrite, Run
 
-Owner = TypeVar("Owner", Run, Rewrite, FittedReader)
+Owner = TypeVar("Owner", Run, Rewrite, FittedReader, Rehearsal)
 
 
 def work_here(start: Callable[[], Owner], if_stopped: Callable[[Owner], str]) -> Owner:

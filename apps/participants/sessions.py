@@ -1,71 +1,123 @@
-"""A participant's steps. Each is safe to repeat, so a reload or a double click changes nothing."""
+"""A participant's steps after joining. Each is safe to repeat, so a reload or a retry changes nothing."""
 
-from collections import Counter
+from collections.abc import Mapping
 from datetime import timedelta
-from random import Random
-from uuid import UUID
+from statistics import median
+from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Q
 from django.utils import timezone
-from django.utils.crypto import get_random_string
 
-from apps.errors import UserError
-from apps.participants.models import ParticipantSession, Response
-from apps.studies.design import mirror_list
-from apps.studies.models import Study
+from apps.participants.models import ANALYSED, Exclusion, Mode, Outcome, ParticipantSession, Recruit, Response
+from apps.projects.models import User
+from apps.studies.design import CHECK, PART, TRIAL, Design, Row, Step
+from apps.studies.plans import next_step, record_of
+from apps.studies.studies import locked
 
-# After this long an unfinished session no longer holds a place on its list. It can still be finished.
-PLACE_HELD = timedelta(minutes=30)
-CODE_ALPHABET = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
+OVER_QUOTA = "Finished after their cell had filled."
 
 
-@transaction.atomic
-def join_study(*, study: Study, token: UUID, version: int) -> ParticipantSession:
-    """Record consent to that version of the texts, and assign the emptiest list, under the study's lock."""
-    study = Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-    if existing := ParticipantSession.objects.filter(token=token).first():
-        return existing
-    if not study.is_open:
-        raise UserError("This study is closed.")
-    if version != study.version:
-        raise UserError("This text has just been changed. Please read it again.")
-    if study.frozen_at is None:
-        Study.objects.filter(pk=study.pk).update(frozen_at=timezone.now())
-    holding = study.sessions.filter(Q(finished_at__isnull=False) | Q(consented_at__gt=timezone.now() - PLACE_HELD))
-    places = Counter(dict(holding.values_list("list_number").annotate(Count("pk"))))
-    number = study.sessions.count() + 1
-    random = Random(f"{study.slug} {number}")
-    # Among the emptiest lists, one whose mirror is ahead comes first, so that pairs are completed early.
-    lists = sorted(set(study.items.values_list("list_number", flat=True)))
-    list_number = min(lists, key=lambda option: (places[option], -places[mirror_list(option)], random.random()))
-    plan = list(study.items.filter(list_number=list_number).order_by("pk").values_list("wording", flat=True))
-    random.shuffle(plan)
-    return study.sessions.create(
-        number=number,
-        token=token,
-        list_number=list_number,
-        plan=plan,
-        completion_code=get_random_string(8, CODE_ALPHABET),
+def earlier_answer(session: ParticipantSession, step: Step) -> tuple[Row, int]:
+    """The answer that this step needs, if any, and the device that gave it."""
+    record, device = session.carried[str(step["item"])] if step.get("needs") else ({}, 0)
+    return record, device
+
+
+def new_response(session: ParticipantSession, at: int, record: Row, **observed: int | None) -> Response:
+    step = session.plan[at]
+    item = step.get("item")
+    wordings = {} if item is None else session.design.items[item].get("wordings", {})
+    wording = wordings.get(record.get("style"), {}).get("id")
+    return Response(
+        session=session, step=at, role=step["role"], item=item, wording_id=wording, record=record, **observed
     )
 
 
-def start_trials(*, session: ParticipantSession) -> None:
-    ParticipantSession.objects.filter(pk=session.pk, started_at=None).update(started_at=timezone.now())
+def record_response(
+    *, session: ParticipantSession, values: Mapping[str, Any], device: int = 0, **observed: int | None
+) -> None:
+    """Store the answer to the step that is due, and bring `session` up to date. The first answer to a step stands."""
+    at, design = session.due, session.design
+    step = session.plan[at]
+    record = record_of(design, step, values, earlier_answer(session, step)[0])
+    due = next_step(session.plan, at, record)
+    carried = {key: kept for key, kept in session.carried.items() if not step.get("needs") or key != str(step["item"])}
+    changes = {
+        "due": len(session.plan) if due is None else due,
+        "carried": carried | ({str(step["item"]): [record, device]} if step.get("keeps") else {}),
+        "held_until": timezone.now() + timedelta(minutes=design.settings["held_minutes"]),
+    }
+    is_last = changes["due"] == len(session.plan)
+    with transaction.atomic():
+        if is_last:
+            locked(session.study)  # Before the session's row, as everywhere, so that the quota is counted once.
+        is_first = ParticipantSession.objects.filter(pk=session.pk, due=at, outcome=Outcome.NONE).update(**changes)
+        if is_first:
+            new_response(session, at, record, device=device, **observed).save(force_insert=True)
+            if is_last:
+                _end(session, Outcome.SCREENED_OUT if due is None else Outcome.FINISHED)
+    if is_first and not is_last:
+        vars(session).update(changes)
+    else:
+        session.refresh_from_db()
 
 
-def next_trial(session: ParticipantSession) -> int | None:
-    """The trial to show, or None when every response is stored."""
-    stored = session.responses.count()
-    return stored + 1 if stored < len(session.plan) else None
+def _flags(session: ParticipantSession) -> dict[str, Any]:
+    rows = list(session.responses.values_list("role", "record", "milliseconds", "blurs", "pastes"))
+    times = [row[2] for row in rows if row[0] in (TRIAL, PART) and row[2] is not None]
+    return {
+        "failed_checks": sum(role == CHECK and not record["passed"] for role, record, *_ in rows),
+        "median_ms": round(median(times)) if times else None,
+        "blurs": sum(row[3] or 0 for row in rows),
+        "pastes": sum(row[4] or 0 for row in rows),
+    }
+
+
+def _broken_rule(design: Design, flags: Mapping[str, Any]) -> str:
+    if flags["failed_checks"] > design.settings["most_failed"]:
+        return f"Failed {flags['failed_checks']} of {design.settings['checks']} attention checks."
+    if flags["median_ms"] is not None and flags["median_ms"] < design.settings["fastest"]:
+        return f"A median of {flags['median_ms']:,} ms a trial."
+    return ""
+
+
+def _end(session: ParticipantSession, outcome: str) -> None:
+    """Someone whose place was given away while they were idle may still finish and be paid, outside the quota."""
+    flags, reason = _flags(session), ""
+    if outcome == Outcome.FINISHED:
+        reason, study = _broken_rule(session.design, flags), locked(session.study)
+        if flags["failed_checks"] > session.design.settings["most_failed"]:
+            outcome = Outcome.FAILED_CHECKS
+        counted = study.sessions.filter(ANALYSED, mode=Mode.LIVE, cell=session.cell)
+        if not reason and session.mode == Mode.LIVE and counted.count() >= study.design.places(session.cell):
+            reason = OVER_QUOTA
+    unended = ParticipantSession.objects.filter(pk=session.pk, outcome=Outcome.NONE)
+    if unended.update(outcome=outcome, flags=flags, ended_at=timezone.now(), carried={}) and reason:
+        exclude(session=session, reason=reason, by=None)
 
 
 @transaction.atomic
-def record_response(*, session: ParticipantSession, trial: int, perceived: float, milliseconds: int | None) -> None:
-    """Store a rating of the trial that is due. The first rating of a trial stands."""
-    if session.started_at is None or trial != next_trial(session):
-        return
-    rating = {"wording_id": session.plan[trial - 1], "perceived": perceived, "milliseconds": milliseconds}
-    Response.objects.get_or_create(session=session, trial=trial, defaults=rating)
-    if trial == len(session.plan):
-        ParticipantSession.objects.filter(pk=session.pk, finished_at=None).update(finished_at=timezone.now())
+def withdraw(*, session: ParticipantSession) -> None:
+    _end(session, Outcome.WITHDRAWN)
+
+
+@transaction.atomic
+def delete_answers(*, session: ParticipantSession) -> None:
+    """What is left is that somebody joined this cell, and left."""
+    blank = {"plan": [], "carried": {}, "flags": {}, "due": 0, "completion_code": "", "is_excluded": False}
+    ParticipantSession.objects.filter(pk=session.pk).update(outcome=Outcome.DELETED, ended_at=timezone.now(), **blank)
+    for model in (Response, Exclusion, Recruit):
+        model.objects.filter(session=session).delete()
+
+
+@transaction.atomic
+def exclude(*, session: ParticipantSession, reason: str, by: User | None) -> None:
+    """It frees their place. It says nothing about their pay."""
+    if ParticipantSession.objects.filter(pk=session.pk, is_excluded=False).update(is_excluded=True):
+        session.exclusions.create(reason=reason, made_by=by)
+
+
+@transaction.atomic
+def include(*, session: ParticipantSession, by: User) -> None:
+    ParticipantSession.objects.filter(pk=session.pk).update(is_excluded=False)
+    session.exclusions.filter(reversed_at=None).update(reversed_at=timezone.now(), reversed_by=by)

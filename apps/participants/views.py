@@ -4,100 +4,211 @@ They are exempt from CSRF checks: nothing here acts on a sign-in, each person's 
 its own, and a CSRF cookie that was blocked or had changed would lose a response.
 """
 
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
 from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.core.signing import BadSignature, Signer
+from django.db.models import F, Q
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt
 
-from apps.errors import UserError
 from apps.participants import sessions
-from apps.participants.forms import ConsentForm, RatingForm
-from apps.participants.models import ParticipantSession
-from apps.phrases.claims import claim_of
-from apps.runs.models import Answer, Wording
-from apps.studies.models import Study
+from apps.participants.joining import TurnedAwayError, join_study, why_not
+from apps.participants.models import COMPLETE, Mode, Outcome, ParticipantSession, Recruit
+from apps.participants.pages import step_context
+from apps.participants.rows import grades_of, with_grades
+from apps.projects.pages import public_url
+from apps.studies.design import Design
+from apps.studies.models import Platform, Study
+from apps.studies.plans import screen_of
+from apps.studies.recruiting import SUBMISSION_NAMES, Exit, exit_for, id_in
+from apps.studies.screens import fill
 
 COOKIE = "hedgelab_participant"
 COOKIE_SECONDS = 90 * 24 * 3600
+RESUMED = Signer(salt="resumed", sep=".")
+# The script sends this, and is answered with the next step itself, which saves a redirect.
+IN_PLACE = "X-Step"
 
 
-@login_not_required
-@csrf_exempt
-@never_cache
+def public(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    return login_not_required(csrf_exempt(never_cache(view)))
+
+
+def _page(request: HttpRequest, design: Design, template: str, **context: Any) -> HttpResponse:
+    context |= {"t": design.words, "title": design.settings["title"], "language": design.settings["language"]}
+    if IN_PLACE not in request.headers:
+        return render(request, f"participants/{template}.html", context | {"frame": "participants/base.html"})
+    response = render(request, f"participants/{template}.html", context | {"frame": "participants/bare.html"})
+    response[IN_PLACE] = "1"
+    return response
+
+
+def _study_at(slug: str) -> tuple[Study, Mode]:
+    found = Study.objects.filter(Q(slug=slug) | Q(pilot_slug=slug), is_imported=False)
+    study = get_object_or_404(found.select_related("current").defer("current__design"))
+    return study, Mode.LIVE if slug == study.slug else Mode.PILOT
+
+
+def _turned_away(request: HttpRequest, study: Study, why: str, outcome: str = "screened_out") -> HttpResponse:
+    """A full study gives no code: the platform should simply get its place back."""
+    way_out = Exit() if why in ("full", "closed") else exit_for(study, outcome)
+    return _page(request, study.design, "end", text=study.design.words[why], exit=way_out)
+
+
+@public
 def consent(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
+    study, mode = _study_at(slug)
+    design, recruiter_id = study.design, id_in(request.GET) or id_in({"id": request.POST.get("id", "")})
+    known = Recruit.objects.filter(study=study, key=recruiter_id.lower()).select_related("session").first()
     # On a lab's shared computer, the cookie would hand each person the previous one's place and code.
-    token = None if "shared" in request.GET else request.get_signed_cookie(COOKIE, default=None, salt=slug)
-    if token and study.sessions.filter(token=token).exists():
-        return redirect("participate", token)
+    tokens = [] if "shared" in request.GET else [request.get_signed_cookie(COOKIE, default=None, salt=slug)]
+    tokens = [token for token in (*tokens, request.POST.get("token")) if token and re.fullmatch("[0-9a-f-]{36}", token)]
+    if own := next((t for t in tokens if (str(known.session.token) == t if known else not recruiter_id)), None):
+        with suppress(ValueError):
+            if study.sessions.filter(token=UUID(own)).exists():
+                return redirect("participate", own)
+    if known:
+        return _resume(request, study, mode, known)
     if "decline" in request.POST:
-        return render(request, "participants/declined.html", {"study": study})
-    form, problem = ConsentForm(request.POST or None), None
-    if form.is_valid():
+        return _turned_away(request, study, "declined", "declined")
+    problem = ""
+    if request.method == "POST" and not recruiter_id and study.platform != Platform.LINK:
+        problem = "bad_id"
+    elif request.method == "POST":
         try:
-            session = sessions.join_study(study=study, **form.cleaned_data)
-        except UserError as error:
+            return _join(request, study, mode, slug, recruiter_id)
+        except TurnedAwayError as error:
             problem = str(error)
-        else:
-            response = redirect("participate", session.token)
-            response.set_signed_cookie(
-                COOKIE,
-                str(session.token),
-                salt=slug,
-                max_age=COOKIE_SECONDS,
-                path=request.path,
-                secure=settings.SESSION_COOKIE_SECURE,
-                httponly=True,
-                samesite="Lax",
-            )
-            return response
+        except (KeyError, ValueError):
+            problem = "changed"
+    if problem == "resume":
+        return redirect(request.get_full_path())
+    if why := problem if problem in ("closed", "full", "barred") else why_not(study, mode, recruiter_id):
+        return _turned_away(request, study, why)
+    assert study.current
     # The token is made here, not on consent, so that two clicks on one page are one participant.
-    return render(request, "participants/consent.html", {"study": study, "token": uuid4(), "problem": problem})
+    form = {"token": uuid4(), "version": study.current.number, "problem": design.words.get(problem)}
+    texts = {"consent": design.text("consent"), "contact": design.settings["contact"]}
+    return _page(
+        request, design, "consent", asks_id=study.platform != Platform.LINK and not id_in(request.GET), **form, **texts
+    )
 
 
-@login_not_required
-@csrf_exempt
-@never_cache
-def participate(request: HttpRequest, token: UUID) -> HttpResponse:
+def _join(request: HttpRequest, study: Study, mode: Mode, slug: str, recruiter_id: str) -> HttpResponse:
+    session = join_study(
+        study=study,
+        mode=mode,
+        token=UUID(request.POST["token"]),
+        version=int(request.POST["version"]),
+        recruiter_id=recruiter_id,
+        submission=id_in(request.GET, SUBMISSION_NAMES),
+    )
+    response = redirect("participate", session.token)
+    response.set_signed_cookie(
+        COOKIE,
+        str(session.token),
+        salt=slug,
+        max_age=COOKIE_SECONDS,
+        path=request.path,
+        secure=settings.SESSION_COOKIE_SECURE,
+        httponly=True,
+        samesite="Lax",
+    )
+    return response
+
+
+def _resume(request: HttpRequest, study: Study, mode: Mode, recruit: Recruit) -> HttpResponse:
+    """An id can be guessed. So it gets a key that can answer what is left, and can neither see nor undo the rest."""
+    session = recruit.session
+    if session.outcome or session.mode != mode:
+        return _turned_away(request, study, "barred")
+    if "resume" not in request.POST:
+        return _page(request, session.design, "resume", recruiter_id=recruit.recruiter_id)
+    ParticipantSession.objects.filter(pk=session.pk).update(devices=F("devices") + 1)
+    session.refresh_from_db(fields=["devices"])
+    return redirect("participate", RESUMED.sign(f"{session.pk}-{session.devices}-{uuid4().hex[:8]}"))
+
+
+def _session_at(key: str) -> tuple[ParticipantSession, int]:
+    """With the number of the device that this key was given to."""
+    try:
+        if "." not in key:
+            return ParticipantSession.objects.get(token=UUID(key)), 0
+        number, device, _ = RESUMED.unsign(key).split("-")
+        return ParticipantSession.objects.get(pk=number), int(device)
+    except (BadSignature, ParticipantSession.DoesNotExist, ValueError) as error:
+        raise Http404 from error
+
+
+def _count(sent: object) -> int | None:
+    """What the browser observed. An odd value is missing, and never a reason to refuse an answer."""
+    return int(str(sent)) if re.fullmatch("[0-9]{1,9}", str(sent)) else None
+
+
+@public
+def participate(request: HttpRequest, key: str) -> HttpResponse:
     """One address for every step. What it shows follows from the stored rows, so a reload resumes."""
-    session = get_object_or_404(ParticipantSession.objects.select_related("study"), token=token)
-    if request.method != "POST":
-        return _current_step(request, session)
-    form = RatingForm(request.POST)
-    if "start" in request.POST:
-        sessions.start_trials(session=session)
-    elif form.is_valid():
-        sessions.record_response(
-            session=session,
-            trial=form.cleaned_data["trial"],
-            perceived=form.cleaned_data["rating"] / 100,
-            milliseconds=form.milliseconds(),
-        )
-    else:
-        return _current_step(request, session, problem=True)
-    return redirect("participate", token)
+    session, device = _session_at(key)
+    filled = None
+    if request.method == "POST":
+        if not session.outcome and _count(request.POST.get("step")) == session.due:
+            filled = fill(screen_of(session.design, session.plan[session.due], None), request.POST)
+        if filled and filled.is_valid:
+            observed = {name: _count(request.POST.get(name)) for name in ("milliseconds", "blurs", "pastes")}
+            sessions.record_response(session=session, values=filled.values, device=device, **observed)
+            filled = None
+        if not filled and IN_PLACE not in request.headers:
+            return redirect(request.path)
+    if session.outcome:
+        return _ending(request, session, device)
+    return _page(request, session.design, "step", key=key, **step_context(request, session, device, filled))
 
 
-def _current_step(request: HttpRequest, session: ParticipantSession, problem: bool = False) -> HttpResponse:
-    study = session.study
-    if session.started_at is None:
-        return render(request, "participants/instructions.html", {"study": study})
-    trial = sessions.next_trial(session)
-    if trial is None:
-        wrong = Answer.objects.filter(wordings__in=session.plan, correct=False).select_related("question")
-        context = {"study": study, "code": session.completion_code, "wrong": wrong.order_by("question__position")}
-        return render(request, "participants/debrief.html", context)
-    wording = Wording.objects.select_related("answer__question").get(pk=session.plan[trial - 1])
-    # The template gets texts, not rows, so that it cannot give away the grade or the condition.
-    response = wording.answer.response
-    shown = {
-        "question": wording.answer.question.as_asked,
-        "answer": wording.text,
-        "claim": claim_of(response) or response,
-    }
-    progress = {"trial": trial, "trials": len(session.plan)}
-    return render(request, "participants/trial.html", {"study": study, "problem": problem, **shown, **progress})
+def _receipt(request: HttpRequest, session: ParticipantSession, device: int) -> dict[str, str]:
+    if device or session.outcome == Outcome.DELETED:
+        return {}
+    slug = session.study.slug if session.mode == Mode.LIVE else session.study.pilot_slug
+    return {"receipt": session.receipt, "delete_url": public_url(request, reverse("delete-answers", args=[slug]))}
+
+
+def _ending(request: HttpRequest, session: ParticipantSession, device: int) -> HttpResponse:
+    """The code appears only here, and so only once every answer is stored."""
+    study, design, is_complete = session.study, session.design, session.outcome in COMPLETE
+    recruit = Recruit.objects.filter(session=session).first()
+    outcome = "declined" if session.outcome in (Outcome.WITHDRAWN, Outcome.DELETED) else session.outcome
+    way_out = exit_for(study, outcome, session.completion_code * is_complete, recruit.recruiter_id if recruit else "")
+    context: dict[str, Any] = {"text": design.words["saved" if is_complete else session.outcome]}
+    if session.outcome in (*COMPLETE, Outcome.WITHDRAWN):
+        context["debrief"], context["is_set"] = design.text("debrief"), design.settings.get("adviser") == "set"
+        context["wrong"] = with_grades(design, grades_of(study)).wrong_answers(session.plan[: session.due])
+    way_out = Exit() if session.mode == Mode.PREVIEW else way_out
+    return _page(request, design, "end", exit=way_out, **context, **_receipt(request, session, device))
+
+
+@public
+def stop(request: HttpRequest, key: str) -> HttpResponse:
+    session, device = _session_at(key)
+    if request.method == "POST" and not device:
+        (sessions.delete_answers if "delete" in request.POST else sessions.withdraw)(session=session)
+    if request.method == "POST" or session.outcome:
+        return redirect("participate", key)
+    return _page(request, session.design, "stop", key=key, **_receipt(request, session, device))
+
+
+@public
+def delete_answers(request: HttpRequest, slug: str) -> HttpResponse:
+    study, _ = _study_at(slug)
+    receipt = re.sub("[^A-Z0-9]", "", request.POST.get("receipt", "").upper())
+    if session := study.sessions.filter(receipt=receipt).first():
+        sessions.delete_answers(session=session)
+        return _page(request, study.design, "end", text=study.design.words["deleted"])
+    return _page(request, study.design, "delete", is_unknown=request.method == "POST")

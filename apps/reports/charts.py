@@ -133,7 +133,7 @@ def expression_chart(source: Source, wordings: Mapping[str, str]) -> Chart:
 def chain_chart(means: Mapping[tuple[str, str, str], tuple[Estimate, str]]) -> Chart:
     """From the mean confidence and its link, for each wording, link of the chain and grade."""
     points = [
-        point(mean, "confidence", panel=f"{wording.capitalize()} wording", link=link, answers=grade) | {"href": href}
+        point(mean, "confidence", panel=wording, link=link, answers=grade) | {"href": href}
         for (wording, link, grade), (mean, href) in means.items()
         if mean.value is not None
     ]

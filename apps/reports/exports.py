@@ -1,16 +1,14 @@
-"""The CSV files of runs and studies. docs/exports.md describes their columns."""
+"""The CSV files of runs. docs/exports.md describes their columns."""
 
 from typing import Any
 
-from django.db.models import Case, Count, Q, QuerySet, TextField, Value, When
+from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
-from apps.reports.study import study_responses
 from apps.reports.tabular import Export
 from apps.runs.models import Rewrite, Run, Sample, Sentence
 from apps.runs.queries import worded_answers
 from apps.runs.signals import SIGNALS
-from apps.studies.models import Study
 
 
 def _export(rows: QuerySet[Any], **columns: Any) -> Export:
@@ -103,44 +101,4 @@ def rewrite_export(rewrite: Rewrite) -> Export:
         reader="wording__reader",
         fell_back="fell_back",
         note="note",
-    )
-
-
-def responses_export(study: Study) -> Export:
-    return _export(
-        study_responses(study),
-        participant="session__number",
-        finished=Q(session__finished_at__isnull=False),
-        list="session__list_number",
-        trial="trial",
-        item="wording__answer__question__position",
-        question="wording__answer__question__text",
-        wording="wording__kind",
-        text="wording__text",
-        phrase="wording__phrase",
-        correct="wording__answer__correct",
-        intrinsic="wording__answer__intrinsic",
-        stated="wording__stated",
-        reader="wording__reader",
-        perceived="perceived",
-        milliseconds="milliseconds",
-        responded_at="created_at",
-    )
-
-
-def study_sessions(study: Study) -> QuerySet[Any]:
-    """Sessions with their number of `ratings`, and their `code` once they have earned it."""
-    earned = Case(When(finished_at__isnull=False, then="completion_code"), default=Value(""))
-    return study.sessions.annotate(ratings=Count("responses"), code=earned).order_by("number")
-
-
-def participants_export(study: Study) -> Export:
-    return _export(
-        study_sessions(study),
-        participant="number",
-        list="list_number",
-        ratings="ratings",
-        consented_at="consented_at",
-        finished_at="finished_at",
-        completion_code="code",
     )

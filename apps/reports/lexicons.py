@@ -35,13 +35,13 @@ def fives(phrase: Phrase) -> Floats:
     return np.bincount((np.arange(101) + 2) // 5, phrase.shares).astype(float)
 
 
-def _most_rated(phrases: Iterable[Phrase]) -> tuple[list[Phrase], str]:
+def most_rated(phrases: Iterable[Phrase]) -> tuple[list[Phrase], str]:
     every = list(phrases)
     kept = set(sorted(every, key=lambda phrase: -phrase.n)[:MOST_DRAWN])
     return [p for p in every if p in kept], f" It shows the {MOST_DRAWN} with most ratings." * (len(every) > MOST_DRAWN)
 
 
-def _ridge(rows: Iterable[tuple[str, Phrase, str]], more: str) -> Chart:
+def ridge(rows: Iterable[tuple[str, Phrase, str]], more: str) -> Chart:
     points: list[Point] = [
         {
             "phrase": label,
@@ -104,8 +104,8 @@ def distributions(lexicon: Lexicon) -> Document:
     if len(spread := [phrase for phrase in rated if phrase.n > 4]) > 1:
         narrow, *_, wide = sorted(spread, key=lambda phrase: phrase.sd or 0)
         summary[0] += f" Readers agree most on “{narrow.text}”, and least on “{wide.text}”."
-    drawn, more = _most_rated(rated)
-    chart = _ridge(((phrase.text, phrase, "") for phrase in drawn), more)
+    drawn, more = most_rated(rated)
+    chart = ridge(((phrase.text, phrase, "") for phrase in drawn), more)
     return _document(lexicon, summary, Section("ratings", "Ratings", "", [phrases_table(lexicon)], [chart]), INTERVALS)
 
 
@@ -115,7 +115,7 @@ def overlap_of(first: Phrase, second: Phrase) -> float:
 
 
 def overlaps(lexicon: Lexicon) -> Document:
-    drawn, more = _most_rated(lexicon.phrases.rated.values())
+    drawn, more = most_rated(lexicon.phrases.rated.values())
     points: list[Point] = [
         {"phrase": a.text, "other": b.text, "overlap": None if a is b else overlap_of(a, b), "n": min(a.n, b.n)}
         for a in drawn
@@ -160,8 +160,8 @@ def side_by_side(first: Lexicon, second: Lexicon) -> Document:
         for (a, b), difference in zip(shared, differences, strict=True)
     ]
     columns = [*(label for name in names for label in (f"n, {name}", f"Mean, {name}")), "Difference", "Overlap"]
-    drawn, more = _most_rated(a for a, _ in shared)
-    ridge = _ridge(
+    drawn, more = most_rated(a for a, _ in shared)
+    ridges = ridge(
         [(a.text, own, name) for a in drawn for own, name in zip((a, theirs[a.key]), names, strict=True)], more
     )
     forest = Chart(
@@ -184,7 +184,7 @@ def side_by_side(first: Lexicon, second: Lexicon) -> Document:
     notes = [f"Phrases that only one of them has rated are left out: {only:,}."] * bool(only)
     notes.append("The ratings are not shrunk, and the intervals hold only if the two have different raters.")
     section = Section(
-        "compared", "Side by side", "", [Table("means", "Means", "Phrase", columns, rows)], [ridge, forest]
+        "compared", "Side by side", "", [Table("means", "Means", "Phrase", columns, rows)], [ridges, forest]
     )
     return Document(title, summary, notes, [section], INTERVALS)
 

@@ -171,7 +171,10 @@ def _chain(work: Work, source: Source) -> Chart:
             names = {"right": "confidence_right", "wrong": "confidence_wrong"}
             (scores,) = scores_of(work, [source], Options(signal=signal), names.values(), RESAMPLES)
             for grade, name in names.items():
-                means[wording, link_of(signal), grade] = scores[name], source.link(grade=grade)
+                means[f"{wording.capitalize()} wording", link_of(signal), grade] = (
+                    scores[name],
+                    source.link(grade=grade),
+                )
     return charts.chain_chart(means)
 
 

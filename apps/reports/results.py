@@ -37,10 +37,12 @@ def digest(*parts: object) -> str:
 
 
 @cache
-def _code() -> str:
+def code_version() -> str:
     """A result is only ever read by the very code that made it."""
     apps = Path(__file__).parent.parent
-    return digest([file.read_bytes() for app in ("metrics", "reports") for file in sorted((apps / app).glob("*.py"))])
+    return digest(
+        [file.read_bytes() for app in ("metrics", "reports", "studies") for file in sorted((apps / app).rglob("*.py"))]
+    )
 
 
 def _identity(compute: Callable[..., object], sources: Sequence[Source], *arguments: object) -> tuple[str, str]:
@@ -67,11 +69,13 @@ class Work:
 
     def kept(self, key: str, version: str, compute: Callable[[], Value]) -> Value:
         results = self.project.results
-        if stored := results.filter(key=key, code=_code(), version=version).first():
+        if stored := results.filter(key=key, code=code_version(), version=version).first():
             return cast(Value, pickle.loads(stored.value))
         value = compute()
         results.filter(updated_at__lt=timezone.now() - KEPT_FOR).delete()
-        results.update_or_create(key=key, defaults={"code": _code(), "version": version, "value": pickle.dumps(value)})
+        results.update_or_create(
+            key=key, defaults={"code": code_version(), "version": version, "value": pickle.dumps(value)}
+        )
         return value
 
 
@@ -79,29 +83,35 @@ def document_or_job(project: Project, build: Builder, sources: Sequence[Source],
     if len(sources) <= MOST_SOURCES_AT_ONCE and sum(source.size for source in sources) <= MOST_ROWS_AT_ONCE:
         return Work(project).remembered(build, sources, options)
     key, version = _identity(build, sources, options)
-    stored = project.results.filter(key=key, code=_code()).first()
+    stored = project.results.filter(key=key, code=code_version()).first()
     # A run that is still going has moved on by the time its report is ready.
     is_live = any(isinstance(source, RunSource) and source.run.job.is_active for source in sources)
     if stored and (stored.version == version or (is_live and stored.updated_at > timezone.now() - RECENT)):
         return cast(Document, pickle.loads(stored.value))
     request = {"build": f"{build.__module__}.{build.__name__}", "sources": [source.key for source in sources]}
-    return _queue(project, key, version, {**request, "options": asdict(options), "code": _code()})
+    return queue_result(
+        project, key, version, {**request, "options": asdict(options)}, "apps.reports.results.compute_result"
+    )
 
 
 @transaction.atomic
-def _queue(project: Project, key: str, version: str, request: dict[str, Any]) -> Job:
+def queue_result(project: Project, key: str, version: str, request: dict[str, Any], handler: str) -> Job:
     result = Result.objects.select_for_update().defer("value").get_or_create(project=project, key=key)[0]
-    is_stale = (result.code, result.version) != (_code(), version)
-    if result.job and result.request["code"] == _code() and not (result.job.state == Job.State.DONE and is_stale):
+    is_stale = (result.code, result.version) != (code_version(), version)
+    if (
+        result.job
+        and result.request["code"] == code_version()
+        and not (result.job.state == Job.State.DONE and is_stale)
+    ):
         return result.job
-    job = queue_job(project=project, handler="apps.reports.results.compute_result", queue=Queue.DEFAULT)
-    project.results.filter(pk=result.pk).update(job=job, request=request)
+    job = queue_job(project=project, handler=handler, queue=Queue.DEFAULT)
+    project.results.filter(pk=result.pk).update(job=job, request=request | {"code": code_version()})
     return job
 
 
 def compute_result(lease: Lease) -> None:
     if result := Result.objects.defer("value").filter(job=lease.job_id).first():
-        if result.request["code"] != _code():
+        if result.request["code"] != code_version():
             raise UserError("The worker and the web server run different versions of Hedgelab. Restart both.")
         sources, options = find_sources(result.project, result.request["sources"]), Options(**result.request["options"])
         Work(result.project, lease.report).remembered(import_string(result.request["build"]), sources, options)

@@ -1,6 +1,8 @@
 from django.urls import path
 
-from apps.reports import lexicon_views, rewrite_views, study_views, views
+from apps.reports import lexicon_views, rewrite_views, views
+from apps.reports.studies import monitor
+from apps.reports.studies import views as study_views
 
 urlpatterns = [
     path("", views.overview, name="overview"),
@@ -23,7 +25,14 @@ urlpatterns = [
     path("phrases/readers/from-studies/", study_views.fit_reader, name="fit-reader-on-studies"),
     path("compare/", views.compare, name="compare"),
     path("studies/", study_views.study_list, name="studies"),
+    path("studies/import/", study_views.import_study, name="import-study"),
     path("studies/<int:study_id>/", study_views.study_results, name="study"),
-    path("studies/<int:study_id>/participants/", study_views.study_participants, name="study-participants"),
-    path("studies/<int:study_id>/<slug:name>.csv", study_views.study_csv, name="study-csv"),
+    path("studies/<int:study_id>/files/<slug:name>/", study_views.study_file, name="study-file"),
+    path("studies/<int:study_id>/lexicon/", study_views.study_lexicon, name="study-lexicon"),
+    path("studies/<int:study_id>/participants/", monitor.participants, name="study-participants"),
+    path("studies/<int:study_id>/participants/<int:number>/", monitor.change_participant, name="change-participant"),
+    path("studies/<int:study_id>/bonuses/", monitor.new_payout, name="new-payout"),
+    path("studies/<int:study_id>/bonuses/<int:payout_id>.csv", monitor.payout_file, name="payout"),
+    path("studies/<int:study_id>/preview/", monitor.preview, name="preview-study"),
+    path("studies/<int:study_id>/simulate/", monitor.simulate, name="simulate"),
 ]

@@ -20,7 +20,7 @@ from apps.reports.pages import allow_plotly, show_sources
 from apps.reports.report import build_report
 from apps.reports.source import SIGNAL_NAMES, Source, link_of
 from apps.reports.stored import GroupSource, RunSource, find_sources
-from apps.reports.study_views import project_studies
+from apps.reports.studies.views import project_studies
 from apps.runs.forms import BudgetForm
 from apps.runs.queries import project_runs, project_trial_sets
 from apps.runs.scoring import NEVER_VARY

@@ -6,8 +6,7 @@ from django.urls import reverse
 
 from apps.endpoints import loaded
 from apps.phrases.models import FittedReader
-from apps.studies.design import create_study
-from tests.factories import command, make_lexicon, make_run, take_part
+from tests.factories import command, make_lexicon, make_run, make_study, take_part
 
 
 def test_reading_keeps_the_order_of_rows_and_names_its_reader(db, tmp_path):
@@ -84,9 +83,10 @@ def test_a_fitted_reader_learns_what_its_raters_mean_and_is_read_back_from_the_d
 
 
 def test_the_button_takes_the_ratings_of_those_who_finished(researcher, project):
-    study, url = create_study(run=make_run(project, 30)), reverse("fit-reader-on-studies", args=[project.pk])
+    study, url = make_study(project, run=make_run(project, 40)), reverse("fit-reader-on-studies", args=[project.pk])
     assert "needs 20" in researcher.post(url, follow=True).text
-    finished = [take_part(study), take_part(study)]
-    take_part(study, trials=3)
+    for _ in range(2):
+        take_part(study)
+    take_part(study, steps=3)
     researcher.post(url)
-    assert FittedReader.objects.get().ratings == sum(len(session.plan) for session in finished)
+    assert FittedReader.objects.get().ratings == 40

@@ -177,7 +177,7 @@ def test_a_name_keeps_its_language_and_only_an_unused_lexicon_is_deleted(researc
 
 def test_a_studys_ratings_become_a_lexicon(researcher, study):
     for _ in range(2):
-        take_part(study, lambda wording: 0.25 if wording.phrase == "almost certain" else 0.5)
+        take_part(study, lambda item, step: {"perceived": 0.25 if item["confidence"] == 1 else 0.5})
     researcher.post(reverse("fit-lexicon-on-studies", args=[study.project_id]))
     phrase = study.project.lexicons.get().phrases.rated["almost certain"]
     assert (phrase.mean, phrase.parent.n) == (0.25, 5174)

@@ -1,45 +1,159 @@
+import hashlib
+import json
 from collections import Counter
+from random import Random
 
+import numpy as np
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from sklearn.metrics import roc_auc_score
 
+from apps.errors import UserError
 from apps.runs.models import Wording
-from apps.studies.design import create_study
-from tests.factories import join, make_run
+from apps.studies.catalog import TEMPLATES
+from apps.studies.catalog.reliance import advise
+from apps.studies.files import design_text, read_design
+from apps.studies.items import file_items
+from apps.studies.languages import texts_in
+from apps.studies.plans import plan_for
+from apps.studies.registration import amendments, formula
+from apps.studies.studies import edit_study, launch_study
+from tests.factories import join, make_run, make_study
 
-TEXTS = {"title": "New", "consent": "Agree?", "instructions": "Rate.", "debrief": "Thanks."}
-
-
-def test_the_lists_are_counterbalanced_and_mirror_the_run(project):
-    study = create_study(run=make_run(project, size=45))
-    cells = Counter(study.items.values_list("list_number", "wording__kind", "wording__answer__correct"))
-    assert list(cells.values()) == [5] * 16
-    assert len(set(study.items.values_list("wording__answer", "wording__kind"))) == 80
-    assert len(set(study.items.values_list("wording__answer__intrinsic"))) == 5
-
-    shown = [Wording.objects.filter(pk__in=join(study).plan).values_list("answer", "kind") for _ in range(4)]
-    first, second, third, fourth = map(dict, shown)
-    assert first.keys() == second.keys() != third.keys() == fourth.keys()
-    assert [first[answer] != second[answer] for answer in first] == [True] * 20
+THREE_BY_THREE = {
+    "style": ["unsure", "somewhat sure", "sure"],
+    "length": ["answer only", "short", "long"],
+    "trials": 18,
+}
 
 
-def test_cut_off_and_ungraded_answers_are_left_out(run):
-    run.answers.filter(question__position=1).update(truncated=True)
-    run.answers.filter(question__position=2).update(correct=None)
-    positions = create_study(run=run).items.values_list("wording__answer__question__position", flat=True)
-    assert set(positions) == {3, 4, 5, 6, 7, 8}
+def trials_of(design, cell):
+    return [step for step in plan_for(design, cell, Random(cell)) if step["role"] == "trial"]
 
 
-def test_too_few_answers_make_no_study(researcher, project):
-    page = researcher.post(reverse("create-study", args=[project.pk, make_run(project, size=3).pk]), follow=True)
-    assert "This run has 3." in page.text
-    assert not project.studies.exists()
+def test_the_latin_square_shows_each_item_once_to_a_person_and_once_in_each_condition(project):
+    design = make_study(project, **THREE_BY_THREE).design
+    plans = [trials_of(design, cell) for cell in range(len(design.cells))]
+    assert len(plans) == 2 * 9
+    for plan in plans:
+        assert len({step["item"] for step in plan}) == 18
+        assert set(Counter(str(step["levels"]) for step in plan).values()) == {2}
+        assert sum(design.items[step["item"]]["correct"] for step in plan) == 9
+    assert Counter(Counter((s["item"], str(s["levels"])) for plan in plans for s in plan).values()) == {1: 36 * 9}
 
 
-@pytest.mark.parametrize(("consented", "title"), [(False, "New"), (True, "Judging an AI's answers")])
-def test_texts_can_be_edited_until_the_first_consent(researcher, study, consented, title):
-    if consented:
-        join(study)
-    researcher.post(reverse("study-design", args=[study.project_id, study.pk]), TEXTS)
-    study.refresh_from_db()
-    assert study.title == title
+def test_between_factors_are_constant_within_a_person(project):
+    design = make_study(project, style_is_between=True, framing="calm: Relax.\nurgent: Hurry.").design
+    seen = [{(s["levels"]["style"], s["levels"]["framing"]) for s in trials_of(design, cell)} for cell in range(4)]
+    assert [len(own) for own in seen] == [1] * 4
+    assert len(set.union(*seen)) == 4
+
+
+def test_a_pool_mirrors_its_run_and_practice_comes_from_outside_it(project):
+    design = make_study(project, run=make_run(project, 120), practice=2, checks=2).design
+    assert Counter(design.items[at]["confidence"] for at in design.pool) == dict.fromkeys((0, 0.25, 0.5, 0.75, 1), 20)
+    plan = plan_for(design, 0, Random(0))
+    assert [at for at, step in enumerate(plan) if step["role"] != "trial"] == [0, 1, 2, 10, 17]
+    assert {plan[1]["item"], plan[2]["item"]}.isdisjoint(design.pool)
+
+
+def test_a_study_keeps_its_wordings_from_being_deleted(study):
+    with pytest.raises(Exception, match="protected"):
+        Wording.objects.all().delete()
+
+
+def test_a_check_never_comes_between_an_answer_and_its_advice(project):
+    plan = plan_for(make_study(project, "reliance", checks=5, trials=7).design, 0, Random(0))
+    assert {plan[at - 1]["kind"] for at, step in enumerate(plan) if step["kind"] == "final"} == {"first"}
+
+
+@pytest.mark.parametrize(("accuracy", "sensitivity"), [(0.6, 0.9), (0.9, 0.9), (0.9, 0.5), (0.6, 0.7)])
+def test_an_advisers_accuracy_and_sensitivity_are_separate(accuracy, sensitivity):
+    right, confidence = np.array(advise(20_000, accuracy, sensitivity, Random(0))).T
+    assert (right.mean(), roc_auc_score(right, confidence)) == pytest.approx((accuracy, sensitivity), abs=0.012)
+
+
+def test_launch_freezes_all_but_consent_contact_and_quota(project):
+    study = make_study(project, is_launched=False, contact="")
+    with pytest.raises(UserError, match="say who you are"):
+        launch_study(study=study, digest=study.design.digest)
+    read, study = study.design.digest, edit_study(study=study, changes={"contact": "Us."})
+    with pytest.raises(UserError, match="just been changed"):
+        launch_study(study=study, digest=read)
+    launch_study(study=study, digest=study.design.digest)
+    before = join(study)
+    for frozen in ({"most_failed": 2}, {"contrast": "perceived|style|original|hedged"}, {"instructions": "Other."}):
+        with pytest.raises(UserError, match="frozen"):
+            edit_study(study=study, changes=frozen)
+    study = edit_study(study=study, changes={"quota": 70, "consent": "Revised."})
+    assert (before.version, join(study).version.number) == (study.launched, study.launched.number + 1)
+    assert amendments(study)[0].endswith("changed: consent, quota to 70.")
+
+
+def test_the_registered_hash_is_that_of_the_downloaded_design(researcher, study):
+    url = reverse("study-launch", args=[study.project_id, study.pk])
+    stored = json.dumps(
+        researcher.get(url + "?download=design").json(), sort_keys=True, ensure_ascii=False, separators=(",", ":")
+    )
+    assert hashlib.sha256(stored.encode()).hexdigest() in researcher.get(url + "?download=summary").text
+
+
+@pytest.mark.parametrize("template", TEMPLATES)
+def test_a_design_goes_through_its_file_and_its_form_unchanged(researcher, project, template):
+    study = make_study(project, template, is_launched=False, questionnaire="Age?\nYoung\nOld")
+    form = {name: value for name, value in study.design.settings.items() if value is not False and name != "advice"}
+    form |= {name: ", ".join(form[name]) for name in ("accuracy", "sensitivity") if name in form}
+    assert researcher.post(reverse("study-design", args=[project.pk, study.pk]), form).status_code == 302
+    assert study.versions.count() == 2
+    file = SimpleUploadedFile("d.json", design_text(study.design).encode())
+    researcher.post(reverse("choose-template", args=[project.pk]), {"file": file})
+    assert [each.design.digest for each in project.studies.all()] == [study.design.digest] * 2
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda d: d.update(format=2), "needs format 1"),
+        (lambda d: d["settings"].update(quota=0), "quota"),
+        (lambda d: d["settings"].update(style=["unknown"]), "style"),
+        (lambda d: d["items"][0].update(confidence=7), "confidence"),
+        (lambda d: d["items"].append(d["items"][0]), "key of its own"),
+        (lambda d: d.update(items=None), "items"),
+    ],
+)
+def test_a_faulty_design_file_names_its_cause(study, change, cause):
+    change(stored := json.loads(design_text(study.design)))
+    with pytest.raises(UserError, match=cause):
+        read_design("d.json", json.dumps(stored).encode())
+
+
+def test_an_imported_design_cannot_point_at_another_projects_rows(study):
+    assert '"id"' in design_text(study.design)
+    again = design_text(read_design("d.json", design_text(study.design).encode()))
+    assert ('"id"' in again, '"answer"' in again) == (False, False)
+
+
+def test_a_spreadsheet_may_bring_wordings_of_its_own(project):
+    data = "Question;Model answer;Correct;Confidence;Wording: Polite\n" + "".join(
+        f"Q{n}?;A;yes;0,5;Maybe A\n" for n in range(4)
+    )
+    (item, *_) = file_items("i.csv", data.encode(), "reading", None, 100)
+    assert (item["correct"], item["confidence"], list(item["wordings"])) == (True, 0.5, ["original", "polite"])
+    with pytest.raises(UserError, match=r"row 2.*“Correct” is empty"):
+        file_items("i.csv", data.replace("yes", "", 1).encode(), "reading", None, 100)
+
+
+def test_the_formula_has_slopes_only_where_they_can_vary(project):
+    design = make_study(project, length=["short", "long"], length_is_between=True).design
+    assert "brier ~ style * length + (1 + style | participant) + (1 + style * length | item)" in formula(design)
+    assert formula(make_study(project, "reliance").design).startswith(
+        "lme4::glmer(right_after ~ format + (1 | participant)"
+    )
+
+
+def test_both_languages_have_every_text():
+    english, chinese = (
+        {key: set(part) for key, part in texts_in(code).items() if key != "consent"} for code in ("en", "zh")
+    )
+    assert english == chinese

@@ -1,0 +1,79 @@
+"""A study's data as files, each written in constant memory."""
+
+import json
+from collections.abc import Iterator
+from tempfile import TemporaryFile
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from apps.participants.rows import codebook, tidy_rows
+from apps.reports.tabular import Export
+from apps.studies.files import design_text
+from apps.studies.models import Study
+from apps.studies.registration import formula
+from apps.tables.export import csv_chunks
+
+FLAGS = ("failed_checks", "median_ms", "blurs", "pastes")
+
+
+def responses_export(study: Study, mode: str) -> Export:
+    header = list(codebook(study))
+    return header, (list(map(row.get, header)) for row in tidy_rows(study, mode))
+
+
+def codebook_export(study: Study, mode: str) -> Export:
+    return ["column", "meaning"], codebook(study).items()
+
+
+def participants_export(study: Study, mode: str) -> Export:
+    def rows() -> Iterator[list[object]]:
+        sessions = study.sessions.filter(mode=mode).select_related("version").defer("plan", "version__design")
+        for each in sessions.prefetch_related("exclusions").order_by("number").iterator(500):
+            reasons = " | ".join(own.reason for own in each.exclusions.all() if not own.reversed_at)
+            yield [
+                *(
+                    each.number,
+                    mode,
+                    each.version.number,
+                    each.cell + 1,
+                    each.condition,
+                    each.outcome,
+                    each.is_excluded,
+                ),
+                *(reasons, *map(each.flags.get, FLAGS), each.devices, each.consented_at, each.ended_at),
+            ]
+
+    header = ["participant", "mode", "version", "cell", "condition", "outcome", "excluded", "exclusion_reason"]
+    return [*header, *FLAGS, "resumed", "consented_at", "ended_at"], rows()
+
+
+def analysis_script(study: Study, data_file: str) -> str:
+    model = formula(study.design)
+    lines = [f'd <- read.csv("{data_file}", fileEncoding = "UTF-8-BOM")', "d$participant <- factor(d$participant)"]
+    lines += [f"d${name} <- factor(d${name})" for name in ("item", *(factor.name for factor in study.design.varied))]
+    return "\n".join([*lines, f"summary({model})" if model else "# The study is descriptive, and has no model.", ""])
+
+
+def psych_ds(study: Study, mode: str) -> IO[bytes]:
+    """A zip file, on disk, in the layout of the Psych-DS standard."""
+    name = f"data/study-{study.pk}_mode-{'imported' if study.is_imported else mode}_data.csv"
+    description = {
+        "@context": "https://schema.org/",
+        "@type": "Dataset",
+        "name": study.title + " (simulated)" * (mode == "simulated"),
+        "description": f"{study.design.label}. {study.design.about} One row for each page that a participant answered.",
+        "variableMeasured": [
+            {"@type": "PropertyValue", "name": column, "description": text} for column, text in codebook(study).items()
+        ],
+    }
+    file = TemporaryFile()  # noqa: SIM115  The response closes it.
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("dataset_description.json", json.dumps(description, ensure_ascii=False, indent=1))
+        archive.writestr("analysis/model.R", analysis_script(study, name))
+        if not study.is_imported:
+            archive.writestr("materials/design.json", design_text(study.design))
+        with archive.open(name, "w", force_zip64=True) as data:
+            for chunk in csv_chunks(*responses_export(study, mode)):
+                data.write(chunk.removeprefix("\ufeff").encode())
+    file.seek(0)
+    return file

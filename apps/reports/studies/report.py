@@ -1,0 +1,127 @@
+"""A study's report: its main contrast, and then what its template finds."""
+
+import pickle
+from dataclasses import replace
+from typing import cast
+
+from django.db.models import Count, Max, Sum
+
+from apps.participants.models import ANALYSED, Mode
+from apps.participants.rows import grades_of, tidy_rows
+from apps.projects.leases import Lease
+from apps.projects.models import Job
+from apps.reports.document import Document, Figure, Plain, Row, Section, Table, counted
+from apps.reports.models import Result
+from apps.reports.results import MOST_ROWS_AT_ONCE, Work, code_version, digest, queue_result
+from apps.reports.studies import meaning, metacognition, pairs, reading, reliance
+from apps.reports.summary import side
+from apps.studies.design import Design
+from apps.studies.models import Study
+from apps.studies.trials import Trials, contrast_of
+
+FINDINGS = {
+    "meaning": meaning.findings,
+    "reading": reading.findings,
+    "reliance": reliance.findings,
+    "preference": pairs.findings,
+    "metacognition": metacognition.findings,
+}
+METHOD = (
+    "Intervals are 95%. Unless a section says otherwise, they are from a jackknife over both participants and items."
+)
+MOST_CONTRASTS = 60
+MOST_AT_ONCE = MOST_ROWS_AT_ONCE // 10
+
+
+def trials_of(study: Study, mode: str) -> Trials:
+    return Trials.of(tidy_rows(study, mode, only_analysed=True))
+
+
+def design_for(study: Study, mode: str) -> Design:
+    """A draft may have changed since its pilot. Only those who met its latest piloted version are analysed."""
+    if study.is_imported or mode == Mode.LIVE:
+        return study.design
+    latest = study.sessions.filter(ANALYSED, mode=mode).order_by("version__number").last()
+    return latest.design if latest else study.design
+
+
+def _contrasts(trials: Trials, design: Design, is_registered: bool) -> tuple[str, Section]:
+    main, rows = design.contrast, []
+    assert main
+    for contrast in [main, *(each for each in design.contrasts() if each != main and main.measure != "win")][
+        :MOST_CONTRASTS
+    ]:
+        style = "signed" if design.measures[contrast.measure].style == "score" else "points"
+        status = "Registered" if contrast == main and is_registered else "Exploratory"
+        rows.append(
+            Row(design.describe(contrast), [Plain(status), Figure(contrast_of(trials, contrast, design), style)])
+        )
+    found = cast(Figure, rows[0].cells[1])
+    verdict = "No clear difference." if not side(found.estimate, 0) else "The interval leaves out no difference."
+    rows = [
+        replace(row, cells=[row.cells[0], Plain(cast(Figure, row.cells[1]).estimate.n), row.cells[1]]) for row in rows
+    ]
+    text = "Exploratory contrasts are not corrected for their number." * (len(rows) > 1)
+    table = Table("contrasts", "Contrasts", "Contrast", ["Status", "n", "Difference"], rows, text)
+    sentence = f"{rows[0].label}: {found}. {verdict if found.ends else ''}".strip()
+    return sentence, Section("contrasts", "Contrasts", "", [table])
+
+
+def study_report(study: Study, mode: str) -> Document:
+    design, trials = design_for(study, mode), trials_of(study, mode)
+    is_simulated = mode == Mode.SIMULATED
+    if not len(trials):
+        return Document(study.title, ["There are no trials to analyse."], [], [])
+    who = counted(int(trials.people.max()) + 1, "simulated participant" if is_simulated else "participant")
+    sentences = [
+        f"{counted(len(trials), 'trial')} from {who}{' who finished and are not excluded' * (not study.is_imported)}."
+    ]
+    found = FINDINGS[study.template](trials, design)
+    sections = found.sections
+    if design.contrast:
+        sentence, section = _contrasts(trials, design, mode == Mode.LIVE and not study.is_imported)
+        sentences, sections = [*sentences, sentence], [*sections[:1], section, *sections[1:]]
+    if mode != Mode.LIVE:
+        mark = f" ({mode})"
+        sections = [
+            replace(
+                each,
+                charts=[replace(chart, title=chart.title + mark) for chart in each.charts],
+                tables=[replace(table, title=table.title + mark) for table in each.tables],
+            )
+            for each in sections
+        ]
+    notes = ["Simulated people do not read. Only the planted effect tells conditions apart."] * is_simulated
+    return Document(
+        study.title + f" ({mode})" * (mode != Mode.LIVE), [*sentences, *found.sentences], notes, sections, METHOD
+    )
+
+
+def _state(study: Study, mode: str) -> tuple[str, str, int]:
+    """Its key, a version that changes whenever its rows do, and about how many those are."""
+    if study.is_imported:
+        return digest("study", study.pk), "imported", study.file.rows
+    state = study.sessions.filter(ANALYSED, mode=mode).aggregate(n=Count("pk"), sum=Sum("number"), last=Max("ended_at"))
+    numbers = list(
+        study.sessions.filter(mode=mode, is_excluded=True).order_by("number").values_list("number", flat=True)
+    )
+    version = digest(state, numbers, study.design.digest, grades_of(study))
+    return digest("study", study.pk, mode), version, state["n"] * study.design.size
+
+
+def report_or_job(study: Study, mode: str) -> Document | Job | None:
+    """None until somebody has finished."""
+    key, version, size = _state(study, mode)
+    if size <= MOST_AT_ONCE:
+        return Work(study.project).kept(key, version, lambda: study_report(study, mode)) if size else None
+    if stored := study.project.results.filter(key=key, code=code_version(), version=version).first():
+        return cast(Document, pickle.loads(stored.value))
+    request = {"study": study.pk, "mode": mode}
+    return queue_result(study.project, key, version, request, "apps.reports.studies.report.compute_report")
+
+
+def compute_report(lease: Lease) -> None:
+    if result := Result.objects.defer("value").filter(job=lease.job_id).first():
+        study, mode = Study.objects.get(pk=result.request["study"]), result.request["mode"]
+        lease.report("Computing the figures")
+        Work(study.project).kept(*_state(study, mode)[:2], lambda: study_report(study, mode))
