@@ -17,15 +17,16 @@ from benchmarks.studies_load import new_study
 PEOPLE = 47_620  # With 21 responses each.
 COPY_SESSIONS = """
 INSERT INTO participants_participantsession (study_id, version_id, digest, mode, number, token, receipt,
-    completion_code, cell, condition, plan, due, carried, devices, outcome, is_excluded, flags, consented_at, held_until)
+    completion_code, cell, condition, plan, due, carried, devices, outcome, is_excluded, flags, consented_at,
+    held_until)
 SELECT study_id, version_id, digest, mode, n, gen_random_uuid(), left(md5(random()::text), 12), completion_code, cell,
     condition, '[]', due, carried, devices, outcome, is_excluded, flags, consented_at, held_until
 FROM participants_participantsession, generate_series(2, %s) n WHERE id = %s"""
 COPY_RESPONSES = """
 INSERT INTO participants_response (session_id, step, role, item, record, milliseconds, device, created_at)
 SELECT s.id, step, role, item, record, milliseconds, device, created_at
-FROM participants_response r, participants_participantsession s WHERE r.session_id = %s AND s.study_id = %s AND s.number > 1
-ORDER BY s.id, step"""
+FROM participants_response r, participants_participantsession s
+WHERE r.session_id = %s AND s.study_id = %s AND s.number > 1 ORDER BY s.id, step"""
 
 
 def _export(site: Site, people: int) -> float:

@@ -80,10 +80,9 @@ def against_otree(site: Site, postgres: Postgres, folder: Path) -> list[Result]:
     rate, cpu = _timed(lambda n: people[n].finish(), [site.process.pid, postgres.pid])
     statements = _statements(postgres, people[-1].finish)
     assert not faults(study, people)
-    note(
-        f"oTree: {their_rate:.1f} trials a second, {their_cpu:.1f} ms of CPU and {their_statements:.1f} statements a trial"
-    )
-    note(f"Hedgelab: {rate:.1f} trials a second, {cpu:.1f} ms of CPU and {statements:.1f} statements a trial")
+    line = "{}: {:.1f} trials a second, {:.1f} ms of CPU and {:.2f} statements a trial"
+    note(line.format("oTree", their_rate, their_cpu, their_statements))
+    note(line.format("Hedgelab", rate, cpu, statements))
     return [
         result("Trials a second, over oTree's", rate / their_rate, 4, at_least=True),
         result("CPU a trial, over oTree's", cpu / their_cpu, 0.25, at_least=False),

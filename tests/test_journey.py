@@ -51,7 +51,7 @@ def take_part(page, link):
     expect(page.get_by_role("alert")).to_be_visible()
     ratings = []
     for trial in range(1, TRIALS + 1):
-        expect(page.get_by_role("heading", level=1)).to_have_text(f"Task {trial} of {TRIALS}")
+        expect(page.get_by_role("heading", level=1)).to_have_text(f"Page {trial} of {TRIALS}")
         expect(rating).to_have_value("")
         if trial == 1:
             slider.tap()  # Right on the hidden thumb.

@@ -10,7 +10,7 @@ from django.db.models import Count, F, Q
 from django.utils import timezone
 
 from apps.errors import UserError
-from apps.participants.models import ANALYSED, Mode, Outcome, ParticipantSession, Recruit
+from apps.participants.models import ANALYSED, Mode, Outcome, ParticipantSession, Recruit, key_of
 from apps.studies.design import Design
 from apps.studies.models import Study
 from apps.studies.plans import plan_for
@@ -23,6 +23,13 @@ class TurnedAwayError(UserError):
 
 def holding() -> Q:
     return ANALYSED | Q(outcome=Outcome.NONE, is_excluded=False, held_until__gt=timezone.now())
+
+
+def has_room(session: ParticipantSession) -> bool:
+    """Whether the others leave a place in this one's cell. It takes the study's lock."""
+    study = locked(session.study)
+    others = study.sessions.filter(holding(), mode=Mode.LIVE, cell=session.cell).exclude(pk=session.pk)
+    return session.mode != Mode.LIVE or others.count() < study.design.places(session.cell)
 
 
 def emptiest_cell(design: Design, taken: Counter[int], random: Random, has_quota: bool) -> int | None:
@@ -56,7 +63,7 @@ def _taken(study: Study, mode: str) -> Counter[int]:
 def _refusal(study: Study, mode: str, recruiter_id: str) -> str:
     if not study.is_open or (mode == Mode.LIVE and not study.launched_id):
         return "closed"
-    barred = Recruit.objects.filter(study__in=study.barred.all(), key=recruiter_id.lower())
+    barred = Recruit.objects.filter(study__in=study.barred.all(), key=key_of(recruiter_id))
     return "barred" * bool(recruiter_id and barred.exists())
 
 
@@ -83,7 +90,7 @@ def join_study(
         return existing
     if mode != Mode.PREVIEW and (reason := _refusal(study, mode, recruiter_id)):
         raise TurnedAwayError(reason)
-    if recruiter_id and study.recruits.filter(key=recruiter_id.lower()).exists():
+    if recruiter_id and study.recruits.filter(key=key_of(recruiter_id)).exists():
         raise TurnedAwayError("resume")
     if not study.current or version != study.current.number:
         raise TurnedAwayError("changed")
@@ -94,7 +101,7 @@ def join_study(
     Study.objects.filter(pk=study.pk).update(joined=F("joined") + 1)
     (session := new_session(study, mode, number, token, cell, random)).save()
     if recruiter_id:
-        ids = {"key": recruiter_id.lower(), "recruiter_id": recruiter_id, "submission": submission}
+        ids = {"key": key_of(recruiter_id), "recruiter_id": recruiter_id, "submission": submission}
         study.recruits.create(session=session, **ids)
     return session
 

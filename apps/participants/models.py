@@ -1,3 +1,4 @@
+import hashlib
 from functools import cached_property
 
 from django.db import models
@@ -28,6 +29,13 @@ class Outcome(models.TextChoices):
 
 COMPLETE = (Outcome.FINISHED, Outcome.FAILED_CHECKS)
 ANALYSED = models.Q(outcome__in=COMPLETE, is_excluded=False)
+# Someone who finished and then deleted their answers keeps their code, and is still owed their pay.
+PAYABLE = models.Q(outcome=Outcome.FINISHED) | (models.Q(outcome=Outcome.DELETED) & ~models.Q(completion_code=""))
+
+
+def key_of(recruiter_id: str) -> str:
+    """It recognises an id that has been erased."""
+    return hashlib.sha256(recruiter_id.lower().encode()).hexdigest()
 
 
 class ParticipantSession(models.Model):
@@ -106,7 +114,7 @@ class Recruit(models.Model):
 
     session = models.OneToOneField(ParticipantSession, primary_key=True, on_delete=models.CASCADE)
     study = models.ForeignKey(Study, on_delete=models.PROTECT, related_name="recruits", db_index=False)
-    key = models.CharField(max_length=100, help_text="The id in lower case.")
+    key = models.CharField(max_length=64, help_text="The id's hash.")
     recruiter_id = models.CharField(max_length=100)
     submission = models.CharField(max_length=100, blank=True)
     payout = models.ForeignKey(Payout, null=True, on_delete=models.PROTECT, related_name="recruits")

@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.db import transaction
 
 from apps.errors import UserError
-from apps.participants.models import Mode, Outcome, Payout, Recruit
+from apps.participants.models import PAYABLE, Mode, Payout, Recruit
 from apps.participants.rows import tidy_rows
 from apps.studies.design import TRIAL
 from apps.studies.models import Study
@@ -18,7 +18,7 @@ SCORED = {"reliance": "right_after", "metacognition": "correct"}
 
 def create_payout(*, study: Study, mode: Mode, flat: Decimal, each_right: Decimal) -> Payout:
     """For everyone who finished and is in no earlier file. Being excluded from the analysis costs nobody their pay."""
-    owed = study.recruits.filter(session__mode=mode, session__outcome=Outcome.FINISHED, payout=None)
+    owed = study.recruits.filter(session__in=study.sessions.filter(PAYABLE, mode=mode), payout=None)
     # Before the answers are counted, so that someone who finishes meanwhile waits for the next file.
     numbers, right = dict(owed.values_list("pk", "session__number")), Counter[int]()
     if each_right and study.template in SCORED:
@@ -36,6 +36,13 @@ def create_payout(*, study: Study, mode: Mode, flat: Decimal, each_right: Decima
             recruit.payout, recruit.bonus = payout, bonuses[recruit]
         Recruit.objects.bulk_update(paid, ["payout", "bonus"], 200)
     return payout
+
+
+@transaction.atomic
+def void_payout(*, payout: Payout) -> None:
+    """For a file that was never paid. Its people are owed again."""
+    payout.recruits.update(payout=None, bonus=None)
+    payout.delete()
 
 
 def bonus_text(payout: Payout) -> str:

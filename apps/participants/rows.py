@@ -1,5 +1,6 @@
 """A study's responses as tidy rows, which its figures and its exports both rest on."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -36,17 +37,16 @@ BATCH = 5000
 
 def codebook(study: Study) -> dict[str, str]:
     """Pilots may have had other questionnaires, so every version has a say."""
-    asked: dict[str, str] = {}
-    for settings in study.versions.order_by("number").values_list("design__settings", flat=True):
-        asked |= {f"q{n}": each.text for n, each in enumerate(questions_in(settings["questionnaire"]), 1)}
+    versions: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for number, settings in study.versions.order_by("number").values_list("number", "design__settings"):
+        for n, each in enumerate(questions_in(settings["questionnaire"]), 1):
+            versions[n][each.text].append(str(number))
+    asked = {
+        f"q{n}": " ".join(f"In version {', '.join(own)}: " * (len(texts) > 1) + text for text, own in texts.items())
+        for n, texts in versions.items()
+    }
     framing = {"framing": "Which further instructions they read"}
-    return (
-        LEADING
-        | framing
-        | dict(study.design.codebook)
-        | dict(sorted(asked.items(), key=lambda q: int(q[0][1:])))
-        | TRAILING
-    )
+    return LEADING | framing | dict(study.design.codebook) | asked | TRAILING
 
 
 def grades_of(study: Study) -> dict[int, bool | None]:

@@ -8,7 +8,8 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from apps.participants.models import ANALYSED, Exclusion, Mode, Outcome, ParticipantSession, Recruit, Response
+from apps.participants.joining import has_room
+from apps.participants.models import PAYABLE, Exclusion, Outcome, ParticipantSession, Recruit, Response
 from apps.projects.models import User
 from apps.studies.design import CHECK, PART, TRIAL, Design, Row, Step
 from apps.studies.plans import next_step, record_of
@@ -51,6 +52,8 @@ def record_response(
     with transaction.atomic():
         if is_last:
             locked(session.study)  # Before the session's row, as everywhere, so that the quota is counted once.
+        if session.held_until < timezone.now() and not has_room(session):
+            del changes["held_until"]  # Their place has gone to someone else.
         is_first = ParticipantSession.objects.filter(pk=session.pk, due=at, outcome=Outcome.NONE).update(**changes)
         if is_first:
             new_response(session, at, record, device=device, **observed).save(force_insert=True)
@@ -85,12 +88,9 @@ def _end(session: ParticipantSession, outcome: str) -> None:
     """Someone whose place was given away while they were idle may still finish and be paid, outside the quota."""
     flags, reason = _flags(session), ""
     if outcome == Outcome.FINISHED:
-        reason, study = _broken_rule(session.design, flags), locked(session.study)
+        reason = _broken_rule(session.design, flags) or OVER_QUOTA * (not has_room(session))
         if flags["failed_checks"] > session.design.settings["most_failed"]:
             outcome = Outcome.FAILED_CHECKS
-        counted = study.sessions.filter(ANALYSED, mode=Mode.LIVE, cell=session.cell)
-        if not reason and session.mode == Mode.LIVE and counted.count() >= study.design.places(session.cell):
-            reason = OVER_QUOTA
     unended = ParticipantSession.objects.filter(pk=session.pk, outcome=Outcome.NONE)
     if unended.update(outcome=outcome, flags=flags, ended_at=timezone.now(), carried={}) and reason:
         exclude(session=session, reason=reason, by=None)
@@ -103,10 +103,13 @@ def withdraw(*, session: ParticipantSession) -> None:
 
 @transaction.atomic
 def delete_answers(*, session: ParticipantSession) -> None:
-    """What is left is that somebody joined this cell, and left."""
-    blank = {"plan": [], "carried": {}, "flags": {}, "due": 0, "completion_code": "", "is_excluded": False}
-    ParticipantSession.objects.filter(pk=session.pk).update(outcome=Outcome.DELETED, ended_at=timezone.now(), **blank)
-    for model in (Response, Exclusion, Recruit):
+    """What is left is that somebody joined this cell, enough to stop them joining again, and enough to pay them."""
+    own = ParticipantSession.objects.filter(pk=session.pk)
+    own.update(plan=[], carried={}, flags={}, due=0, is_excluded=False, ended_at=timezone.now())
+    if own.exclude(PAYABLE).update(completion_code=""):
+        Recruit.objects.filter(session=session).update(recruiter_id="", submission="")
+    own.update(outcome=Outcome.DELETED)
+    for model in (Response, Exclusion):
         model.objects.filter(session=session).delete()
 
 
@@ -118,6 +121,9 @@ def exclude(*, session: ParticipantSession, reason: str, by: User | None) -> Non
 
 
 @transaction.atomic
-def include(*, session: ParticipantSession, by: User) -> None:
+def include(*, session: ParticipantSession, by: User) -> bool:
+    """Whether they still fit the quota."""
+    fits = has_room(session)
     ParticipantSession.objects.filter(pk=session.pk).update(is_excluded=False)
     session.exclusions.filter(reversed_at=None).update(reversed_at=timezone.now(), reversed_by=by)
+    return fits

@@ -5,7 +5,7 @@ its own, and a CSRF cookie that was blocked or had changed would lose a response
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 from uuid import UUID, uuid4
@@ -13,6 +13,7 @@ from uuid import UUID, uuid4
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.core.signing import BadSignature, Signer
+from django.db import connection
 from django.db.models import F, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -22,11 +23,11 @@ from django.views.decorators.csrf import csrf_exempt
 
 from apps.participants import sessions
 from apps.participants.joining import TurnedAwayError, join_study, why_not
-from apps.participants.models import COMPLETE, Mode, Outcome, ParticipantSession, Recruit
+from apps.participants.models import COMPLETE, Mode, Outcome, ParticipantSession, Recruit, key_of
 from apps.participants.pages import step_context
 from apps.participants.rows import grades_of, with_grades
 from apps.projects.pages import public_url
-from apps.studies.design import Design
+from apps.studies.design import Design, Step
 from apps.studies.models import Platform, Study
 from apps.studies.plans import screen_of
 from apps.studies.recruiting import SUBMISSION_NAMES, Exit, exit_for, id_in
@@ -59,8 +60,8 @@ def _study_at(slug: str) -> tuple[Study, Mode]:
 
 
 def _turned_away(request: HttpRequest, study: Study, why: str, outcome: str = "screened_out") -> HttpResponse:
-    """A full study gives no code: the platform should simply get its place back."""
-    way_out = Exit() if why in ("full", "closed") else exit_for(study, outcome)
+    """A full study gives no code, so that the platform gets its place back. Nor does an id, which can be guessed."""
+    way_out = Exit() if why in ("full", "closed", "already") else exit_for(study, outcome)
     return _page(request, study.design, "end", text=study.design.words[why], exit=way_out)
 
 
@@ -68,14 +69,14 @@ def _turned_away(request: HttpRequest, study: Study, why: str, outcome: str = "s
 def consent(request: HttpRequest, slug: str) -> HttpResponse:
     study, mode = _study_at(slug)
     design, recruiter_id = study.design, id_in(request.GET) or id_in({"id": request.POST.get("id", "")})
-    known = Recruit.objects.filter(study=study, key=recruiter_id.lower()).select_related("session").first()
+    known = Recruit.objects.filter(study=study, key=key_of(recruiter_id)).select_related("session").first()
     # On a lab's shared computer, the cookie would hand each person the previous one's place and code.
     tokens = [] if "shared" in request.GET else [request.get_signed_cookie(COOKIE, default=None, salt=slug)]
     tokens = [token for token in (*tokens, request.POST.get("token")) if token and re.fullmatch("[0-9a-f-]{36}", token)]
     if own := next((t for t in tokens if (str(known.session.token) == t if known else not recruiter_id)), None):
         with suppress(ValueError):
             if study.sessions.filter(token=UUID(own)).exists():
-                return redirect("participate", own)
+                return _admit(request, slug, own)
     if known:
         return _resume(request, study, mode, known)
     if "decline" in request.POST:
@@ -112,10 +113,14 @@ def _join(request: HttpRequest, study: Study, mode: Mode, slug: str, recruiter_i
         recruiter_id=recruiter_id,
         submission=id_in(request.GET, SUBMISSION_NAMES),
     )
-    response = redirect("participate", session.token)
+    return _admit(request, slug, str(session.token))
+
+
+def _admit(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+    response = redirect("participate", token)
     response.set_signed_cookie(
         COOKIE,
-        str(session.token),
+        token,
         salt=slug,
         max_age=COOKIE_SECONDS,
         path=request.path,
@@ -130,7 +135,7 @@ def _resume(request: HttpRequest, study: Study, mode: Mode, recruit: Recruit) ->
     """An id can be guessed. So it gets a key that can answer what is left, and can neither see nor undo the rest."""
     session = recruit.session
     if session.outcome or session.mode != mode:
-        return _turned_away(request, study, "barred")
+        return _turned_away(request, study, "already")
     if "resume" not in request.POST:
         return _page(request, session.design, "resume", recruiter_id=recruit.recruiter_id)
     ParticipantSession.objects.filter(pk=session.pk).update(devices=F("devices") + 1)
@@ -157,6 +162,8 @@ def _count(sent: object) -> int | None:
 @public
 def participate(request: HttpRequest, key: str) -> HttpResponse:
     """One address for every step. What it shows follows from the stored rows, so a reload resumes."""
+    if IN_PLACE in request.headers:
+        connection.health_check_done = True  # The script tries again after any error, so a round trip can be saved.
     session, device = _session_at(key)
     filled = None
     if request.method == "POST":
@@ -169,7 +176,7 @@ def participate(request: HttpRequest, key: str) -> HttpResponse:
         if not filled and IN_PLACE not in request.headers:
             return redirect(request.path)
     if session.outcome:
-        return _ending(request, session, device)
+        return _ending(request, session, device, session.plan[: session.due + 1])
     return _page(request, session.design, "step", key=key, **step_context(request, session, device, filled))
 
 
@@ -180,16 +187,18 @@ def _receipt(request: HttpRequest, session: ParticipantSession, device: int) -> 
     return {"receipt": session.receipt, "delete_url": public_url(request, reverse("delete-answers", args=[slug]))}
 
 
-def _ending(request: HttpRequest, session: ParticipantSession, device: int) -> HttpResponse:
+def _ending(request: HttpRequest, session: ParticipantSession, device: int, seen: Sequence[Step]) -> HttpResponse:
     """The code appears only here, and so only once every answer is stored."""
-    study, design, is_complete = session.study, session.design, session.outcome in COMPLETE
+    study, design, outcome = session.study, session.design, session.outcome
     recruit = Recruit.objects.filter(session=session).first()
-    outcome = "declined" if session.outcome in (Outcome.WITHDRAWN, Outcome.DELETED) else session.outcome
-    way_out = exit_for(study, outcome, session.completion_code * is_complete, recruit.recruiter_id if recruit else "")
-    context: dict[str, Any] = {"text": design.words["saved" if is_complete else session.outcome]}
-    if session.outcome in (*COMPLETE, Outcome.WITHDRAWN):
+    if outcome in (Outcome.WITHDRAWN, Outcome.DELETED):
+        outcome = Outcome.FINISHED if outcome == Outcome.DELETED and session.completion_code else "declined"
+    code = session.completion_code * (outcome in COMPLETE)
+    way_out = exit_for(study, outcome, code, recruit.recruiter_id if recruit else "")
+    context: dict[str, Any] = {"text": design.words["saved" if session.outcome in COMPLETE else session.outcome]}
+    if outcome != Outcome.SCREENED_OUT:
         context["debrief"], context["is_set"] = design.text("debrief"), design.settings.get("adviser") == "set"
-        context["wrong"] = with_grades(design, grades_of(study)).wrong_answers(session.plan[: session.due])
+        context["wrong"] = with_grades(design, grades_of(study)).wrong_answers(seen)
     way_out = Exit() if session.mode == Mode.PREVIEW else way_out
     return _page(request, design, "end", exit=way_out, **context, **_receipt(request, session, device))
 
@@ -197,8 +206,13 @@ def _ending(request: HttpRequest, session: ParticipantSession, device: int) -> H
 @public
 def stop(request: HttpRequest, key: str) -> HttpResponse:
     session, device = _session_at(key)
+    if request.method == "POST" and not device and "delete" in request.POST:
+        seen = session.plan[: session.due + 1]  # The debrief needs it, and it is about to go.
+        sessions.delete_answers(session=session)
+        session.refresh_from_db()
+        return _ending(request, session, device, seen)
     if request.method == "POST" and not device:
-        (sessions.delete_answers if "delete" in request.POST else sessions.withdraw)(session=session)
+        sessions.withdraw(session=session)
     if request.method == "POST" or session.outcome:
         return redirect("participate", key)
     return _page(request, session.design, "stop", key=key, **_receipt(request, session, device))

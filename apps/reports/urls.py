@@ -33,6 +33,7 @@ urlpatterns = [
     path("studies/<int:study_id>/participants/<int:number>/", monitor.change_participant, name="change-participant"),
     path("studies/<int:study_id>/bonuses/", monitor.new_payout, name="new-payout"),
     path("studies/<int:study_id>/bonuses/<int:payout_id>.csv", monitor.payout_file, name="payout"),
+    path("studies/<int:study_id>/bonuses/<int:payout_id>/void/", monitor.void, name="void-payout"),
     path("studies/<int:study_id>/preview/", monitor.preview, name="preview-study"),
     path("studies/<int:study_id>/simulate/", monitor.simulate, name="simulate"),
 ]

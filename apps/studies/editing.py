@@ -50,6 +50,8 @@ class Numbers(forms.CharField):
         parts = re.split(r"[,;\s%]+", super().clean(self.prepare_value(value)).strip(" ,%"))
         if not all(re.fullmatch(r"[0-9]*\.?[0-9]+", part) and self.low <= float(part) <= self.high for part in parts):
             raise forms.ValidationError(f"Give numbers from {self.low:g} to {self.high:g}.")
+        if self.high == 100 and any(0 < float(part) <= 1 for part in parts):
+            raise forms.ValidationError("Give percentages, such as 60 for 0.6.")
         return list(dict.fromkeys(f"{float(part):g}" for part in parts))
 
 
@@ -81,9 +83,14 @@ def _fields(design: Design) -> dict[str, forms.Field]:
             "Groups with further instructions", 2, "Optional, between participants. A line for each: “name: its text”."
         ),
         "quota": _count("Participants", 1, 100_000, "How many must finish and not be excluded."),
-        "trials": _count("Items for each", 1, 500, f"Of the {len(design.pool)} in the pool."),
+        "trials": _count(
+            "Items for each", 1, 500, f"Of the {len(design.pool)} in the pool. A larger number means all."
+        ),
         "practice": _count(
-            "Practice items", 0, sum("practice" in item for item in design.items), "From outside the pool."
+            "Practice items",
+            0,
+            sum("practice" in item for item in design.items),
+            "From what was left over when the pool was picked.",
         ),
         "held_minutes": _count("Hold a place for, minutes", 1, 1440, "Since a person's last answer."),
         "contrast": forms.CharField(

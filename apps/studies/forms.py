@@ -67,7 +67,10 @@ class SourceForm(forms.Form):
         given, template = self.cleaned_data, self.template
         language, lexicon = given["language"], given.get("lexicon")
         if lexicon and lexicon.language.partition("-")[0] != language:
-            raise UserError(f"{lexicon.name} is not in the participants' language. Choose another lexicon, or none.")
+            raise UserError(
+                f"{lexicon.name} is not in the participants' language. Choose another lexicon, or none. "
+                "A phrase-meaning study in their language makes one to hedge by."
+            )
         if template == "meaning":
             listed = (
                 [phrase.text for phrase in {**lexicon.phrases.rated, **lexicon.phrases.every}.values()]

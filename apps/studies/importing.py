@@ -16,11 +16,11 @@ from apps.studies.design import TRIAL, Design, Row
 from apps.studies.models import ImportedFile, Study
 from apps.studies.studies import DEFAULTS, create_study
 from apps.tables.cells import same_label
-from apps.tables.columns import MISSING, Values, read_columns
+from apps.tables.columns import Values, read_columns
 from apps.tables.formats import TableError
 from apps.tables.reader import Column, read_table
-from apps.tables.scales import read_probabilities
-from apps.trials.outcomes import yes_or_no
+from apps.tables.scales import probabilities_in
+from apps.trials.outcomes import ANSWERS, label_key, yes_or_no
 
 PARTICIPANT = Column("participant", ("participant id", "subject", "rater", "respondent", "response id", "id"), True)
 ITEM = Column("item", ("item id", "question id", "question", "stimulus"), True)
@@ -58,8 +58,8 @@ MOST_LEVELS = 20
 
 
 def _numbers(name: str, column: Values) -> list[float | None]:
-    is_binary = name == "truth" and {text.casefold() for text in column.texts} <= MISSING | {"0", "1"}
-    values = read_probabilities(column, "0-1" if is_binary else None)[0] if name in PROBABILITIES else yes_or_no(column)
+    is_binary = name == "truth" and set(map(label_key, column.texts)) <= ANSWERS.keys()
+    values = probabilities_in(column) if name in PROBABILITIES and not is_binary else yes_or_no(column)
     return [None if isnan(value) else value for value in values.tolist()]
 
 
@@ -77,6 +77,10 @@ def _parsed(file: str, data: bytes, template: str) -> dict[str, list[Any]]:
         is_empty = np.array([value in (None, "") for value in found[name]])
         if name in (*needed, "condition", "criterion") and is_empty.any():
             raise column.error(is_empty, ", where a value is needed. Fill it in, or remove the row.")
+    if {"low", "high"} <= found.keys():
+        low, best, high = (np.array(found.get(name, found["low"]), float) for name in ("low", "probability", "high"))
+        if (is_odd := (low > best) | (best > high) | (low > high)).any():
+            raise columns["low"].error(is_odd, ", but a row's low, probability and high must be in that order.")
     if "chosen" in found:
         spelled = {same_label(text): text for text in (*found["second"], *found["first"])}
         found |= {side: [spelled[same_label(text)] for text in found[side]] for side in ("first", "second")}
@@ -108,7 +112,9 @@ def _design(template: str, title: str, found: Mapping[str, list[Any]]) -> Design
             "task": "feeling" if "recalled" in found else "choice",
         }
     else:
-        settings[FACTOR[template]] = levels
+        met = set(zip(found["participant"], found.get("condition", ()), strict=False))
+        is_between = len(met) <= len(set(found["participant"]))
+        settings |= {FACTOR[template]: levels, f"{FACTOR[template]}_is_between": is_between}
     if template == "meaning":
         settings["task"] = "pair" if "chosen" in found else "range" if "low" in found else "number"
     if len(levels) > MOST_LEVELS or any(VERSUS in level or set(level) & set(":：|\n") for level in levels):

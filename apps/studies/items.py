@@ -23,8 +23,11 @@ from apps.studies.design import Item, spread, stratum
 from apps.studies.languages import texts_in
 from apps.tables.columns import read_columns
 from apps.tables.reader import Column, read_table
-from apps.tables.scales import read_probabilities
+from apps.tables.scales import probabilities_in
 from apps.trials.outcomes import yes_or_no
+
+# Each question's words, and its right answer.
+Keyed = Sequence[tuple[set[str], str]]
 
 MOST_ITEMS, FEWEST_ITEMS, PRACTICE_ITEMS = 500, 4, 2
 # Whatever the model's confidence, as in Steyvers et al.'s second experiment.
@@ -65,17 +68,25 @@ def phrase_items(lines: str, language: str) -> list[Item]:
 def run_items(run: Run, template: str, lexicon: Lexicon | None, most: int) -> list[Item]:
     usable = run.answers.filter(correct__isnull=False, intrinsic__isnull=False, truncated=False)
     usable = usable.order_by("correct", "intrinsic", "question__position")
-    # Some have no second option, so twice as many are looked at.
+    # Some have no right option, so twice as many are looked at.
     keys = list(usable.values_list("pk", flat=True))
     looked_at = spread(keys, min(len(keys), (most + PRACTICE_ITEMS) * (1 + (template in WITH_OPTIONS))))
     answers = usable.filter(pk__in=looked_at).select_related("question")
-    items = [_of_answer(a, template, lexicon) for a in answers.prefetch_related("wordings", "samples", "sentences")]
+    answers = answers.prefetch_related("wordings", "samples", "sentences")
+    keyed = [(set(words(a.question.text)), a.question.accepted[0]) for a in answers if a.question.accepted]
+    items = [_of_answer(answer, template, lexicon, keyed) for answer in answers]
     return _pooled(
         [item for item in items if item], most, "answers that are graded, have a confidence and are not cut off"
     )
 
 
-def _of_answer(answer: Answer, template: str, lexicon: Lexicon | None) -> Item | None:
+def _borrowed(question: str, keyed: Keyed) -> list[str]:
+    """Other questions' answers, the likest question first. Without them, no sure and right answer has a foil."""
+    own = set(words(question))
+    return [answer for asked, answer in sorted(keyed, key=lambda k: -len(own & k[0]) / (len(own | k[0]) or 1))]
+
+
+def _of_answer(answer: Answer, template: str, lexicon: Lexicon | None, keyed: Keyed) -> Item | None:
     question, samples = answer.question, sorted(answer.samples.all(), key=lambda sample: sample.number)
     claim = claim_of(answer.response) or answer.response
     item = {
@@ -93,7 +104,7 @@ def _of_answer(answer: Answer, template: str, lexicon: Lexicon | None) -> Item |
         picked = [option for option in others if words(option) == words(claim)]
         foils = [*picked, *others] or [*[claim] * (not answer.correct), *question.incorrect, *map(claim_of, wrong)]
         right = item["accepted"] if question.right_option is None else [question.options[question.right_option]]
-        return _with_options(item | {"question": question.text}, right, foils)
+        return _with_options(item | {"question": question.text}, right, [*foils, *_borrowed(question.text, keyed)])
     units = sorted(answer.sentences.all(), key=lambda sentence: sentence.number)
     item["wordings"] = _worded(item, answer.response, [(unit.text, unit.intrinsic) for unit in units], lexicon)
     for stored in answer.wordings.all():
@@ -146,9 +157,7 @@ def file_items(name: str, data: bytes, template: str, lexicon: Lexicon | None, m
     values = read_columns(table)
     count = len(values["question"].codes)
     grades = yes_or_no(values["correct"]).tolist() if "correct" in values else [float("nan")] * count
-    sure = (
-        read_probabilities(values["confidence"], None)[0].tolist() if "confidence" in values else [float("nan")] * count
-    )
+    sure = probabilities_in(values["confidence"]).tolist() if "confidence" in values else [float("nan")] * count
     by_number = {int(n): known for n, *known in zip(values["question"].numbers, grades, sure, strict=True)}
     rows = [row for row in table.rows() if row.number in by_number]
     items: list[Item] = []

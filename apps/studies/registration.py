@@ -23,13 +23,16 @@ def formula(design: Design) -> str:
     # A tie is half a win, which a binomial model cannot take.
     is_logistic = design.measures[main.measure].is_binary and main.measure != "win"
     call, family = ("glmer", ", family = binomial") if is_logistic else ("lmer", "")
-    return f'lme4::{call}({main.measure} ~ {terms}, data = subset(d, role == "trial" & analysed == 1){family})'
+    null = design.measures[main.measure].null
+    outcome = f"I({main.measure} - {null})" if null and not is_logistic else main.measure
+    return f'lme4::{call}({outcome} ~ {terms}, data = subset(d, role == "trial" & analysed == 1){family})'
 
 
 def summary_of(design: Design) -> dict[str, str]:
     settings, within = design.settings, len(design.combinations(is_between=False))
     factors = [
-        f"{f.name} ({'; '.join(f.levels)}), {'between' if f.is_between else 'within'} participants"
+        f"{f.name} ({'; '.join(f.levels)}{', in percent' * (f.name == 'accuracy')}), "
+        f"{'between' if f.is_between else 'within'} participants"
         for f in design.varied
     ]
     fixed = [f"{factor.name}: {factor.levels[0]}" for factor in design.factors if len(factor.levels) == 1]
@@ -46,15 +49,16 @@ def summary_of(design: Design) -> dict[str, str]:
         "Factors": ". ".join([*(text[0].upper() + text[1:] for text in factors or ["none"]), ""]).strip()
         + f" Held constant: {'; '.join(fixed)}." * bool(fixed),
         "Items": f"{_counted(len(design.blocks) * design.size, 'item')} in {_counted(len(design.blocks), 'block')} of "
-        f"{design.size}. Each person meets one block in an order of their own, after "
-        f"{_counted(settings['practice'], 'practice item')}. It takes about {design.minutes} minutes.",
-        "Assignment": f"At consent, to the emptiest of {_counted(len(design.cells), 'cell')}. "
+        f"{design.size}. Each person meets one block in an order of their own"
+        + f", after {_counted(settings['practice'], 'practice item')}" * bool(settings["practice"])
+        + f". It takes about {design.minutes} minutes.",
+        "Assignment": f"At consent, to the emptiest of {len(design.cells):,} cells. " * (len(design.cells) > 1)
         + f"Items rotate through {within} conditions in a Latin square. " * (within > 1)
         + f"A place is freed after {settings['held_minutes']} idle minutes, or by an exclusion.",
         "Sample": f"Recruiting stops at {_counted(settings['quota'], 'participant')} who finish and are not excluded.",
         "Exclusions": f"Left out of the analysis are {'; '.join(rules)}.",
         "Main contrast": f"{design.describe(design.contrast)}. It is called an effect if its 95% interval, from a "
-        "jackknife over both participants and items, leaves out no difference."
+        "jackknife over both participants and items, excludes zero."
         if design.contrast
         else "None: the study is descriptive.",
         "Questionnaire": " ".join(each.text for each in questions_in(settings["questionnaire"])) or "None.",

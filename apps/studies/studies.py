@@ -75,6 +75,8 @@ def check_design(design: Design) -> None:
 
 @transaction.atomic
 def create_study(*, project: Project, design: Design, run: Run | None = None, is_imported: bool = False) -> Study:
+    if not is_imported:
+        check_design(design)
     recruiting = {outcome: new_code() for outcome in OUTCOME_CODES}
     study = project.studies.create(run=run, template=design.template, recruiting=recruiting, is_imported=is_imported)
     _add_version(study, design)

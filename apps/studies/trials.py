@@ -90,16 +90,25 @@ class Trials:
         return self.coded("item")[0]
 
     def mean(self, values: Floats, is_share: bool = False) -> Estimate:
+        """Of values from -1 to 1."""
         found = crossed_mean(values, self.people, self.items)
-        if not is_share or found.low is None or found.high is None:
-            return found
-        return replace(found, low=max(found.low, 0), high=min(found.high, 1))
+        return clipped(found, 0 if is_share else -1, 1)
+
+
+def clipped(found: Estimate, low: float, high: float) -> Estimate:
+    """Without the part of its interval that is impossible."""
+    if found.value is None or found.low is None or found.high is None:
+        return found
+    return replace(found, low=max(found.low, min(low, found.value)), high=min(found.high, max(high, found.value)))
 
 
 def contrast_of(trials: Trials, contrast: Contrast, design: Design) -> Estimate:
     values = trials[contrast.measure]
     if not contrast.factor:
-        return trials.mean(values - (design.measures[contrast.measure].null or 0))
+        measure = design.measures[contrast.measure]
+        null = measure.null or 0
+        return clipped(trials.mean(values - null), -null if measure.is_binary else -1, 1 - null)
     levels = trials.texts(contrast.factor)
     compared = np.where((levels == contrast.first) | (levels == contrast.second), values, np.nan)
-    return crossed_mean(compared, trials.people, trials.items, (levels == contrast.second).astype(np.intp))
+    side = (levels == contrast.second).astype(np.intp)
+    return clipped(crossed_mean(compared, trials.people, trials.items, side), -1, 1)

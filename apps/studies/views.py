@@ -61,10 +61,10 @@ def new_study(request: ProjectRequest, template: str) -> HttpResponse:
     if form.is_valid():
         try:
             design = form.design()
+            study = studies.create_study(project=request.project, design=design, run=form.cleaned_data.get("run"))
         except UserError as error:
             form.add_error(None, str(error))
         else:
-            study = studies.create_study(project=request.project, design=design, run=form.cleaned_data.get("run"))
             return redirect("study-design", request.project.pk, study.pk)
     kind = TEMPLATES[template]
     return render(request, "studies/new.html", {"form": form, "label": kind.label, "about": kind.about})

@@ -95,7 +95,7 @@ class Table:
         for column in self.columns:
             header = headers.get(column.name)
             if header is None and column.required:
-                cause = f"no column is named “{column.name}”. Add a header row, or map it to one of {present}."
+                cause = f"no column is named “{column.name}”. Add a header row, or rename or map one of {present}."
                 raise TableError(self.file, cause, self.header_row)
             if header is not None and copies[fold(header)] != 1:
                 amount = "more than one" if copies[fold(header)] else "no"

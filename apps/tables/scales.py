@@ -63,9 +63,15 @@ def number(text: str) -> float:
     return value
 
 
-def read_probabilities(column: Values, chosen: str | None) -> tuple[NDArray[np.float64], Scale]:
+def probabilities_in(column: Values) -> NDArray[np.float64]:
+    """Where the user has no way to name a scale."""
+    return read_probabilities(column, None, "here, by writing each value with a % sign")[0]
+
+
+def read_probabilities(
+    column: Values, chosen: str | None, option: str = "--scale, or Scale in the preview"
+) -> tuple[NDArray[np.float64], Scale]:
     """For a column that can be nothing else."""
-    option = "--scale, or Scale in the preview"
     values, scale = read_scaled(column, chosen, option, "If it stands for a missing value, empty the cell.")
     if not scale.is_probability:
         cause = f", and the column looks like {scale}. If it holds percentages, give the scale 0-100 ({option})."

@@ -69,6 +69,6 @@ def test_an_answer_outlasts_a_network_drop_a_lost_reply_and_a_reload(site, proje
         page.unroute_all(behavior="wait")
         if number == 3:
             page.go_back()
-        expect(page.get_by_role("heading", level=1)).to_have_text(f"Task {number + 1} of 4")
+        expect(page.get_by_role("heading", level=1)).to_have_text(f"Page {number + 1} of 4")
     stored = Response.objects.filter(role="trial").order_by("step").values_list("record__perceived", "blurs", "pastes")
     assert list(stored) == [(0.1, 1, 1), (0.2, 1, 1), (0.3, 1, 1)]

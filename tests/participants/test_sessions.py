@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from apps.participants.joining import TurnedAwayError
 from apps.participants.models import ANALYSED, ParticipantSession, Recruit, Response
-from apps.participants.sessions import exclude, include
+from apps.participants.sessions import delete_answers, exclude, include
 from apps.studies.studies import edit_study, set_open, set_recruiting
 from tests.factories import answer_step, at_once, join, make_study, read_csv, take_part
 
@@ -89,7 +89,7 @@ def test_a_range_must_be_in_order(client, project):
 def test_a_trial_takes_few_queries_however_many_are_stored(client, study, django_assert_num_queries):
     session = take_part(study, steps=1)
     with django_assert_num_queries(5):  # Two of these open and close the transaction.
-        assert "Task 2 of 4" in client.post(address(session), {"step": 1, "perceived": 5}, headers={"X-Step": "1"}).text
+        assert "Page 2 of 4" in client.post(address(session), {"step": 1, "perceived": 5}, headers={"X-Step": "1"}).text
 
 
 def test_a_page_gives_away_neither_grade_nor_condition_nor_advice_to_come(client, project):
@@ -194,7 +194,7 @@ def test_idle_and_excluded_places_are_freed_and_the_quota_holds(project, owner):
     assert {take_part(study).cell, take_part(study).cell} == {slow.cell, excluded.cell} == {0, 1}
     take_part(study, session=slow)
     assert (slow.outcome, slow.is_excluded, study.sessions.filter(ANALYSED).count()) == ("finished", True, 2)
-    include(session=excluded, by=owner)
+    assert not include(session=excluded, by=owner)
     assert (study.sessions.filter(ANALYSED).count(), excluded.exclusions.get().reversed_by) == (3, owner)
 
 
@@ -245,7 +245,43 @@ def test_withdrawing_keeps_answers_until_the_receipt_deletes_them(client, study)
     assert session.responses.count() == 3
     client.post(url, {"receipt": f" {session.receipt.lower()} "})
     session.refresh_from_db()
-    assert (session.responses.count(), session.plan, Recruit.objects.count(), other.responses.count()) == (0, [], 0, 5)
+    assert (session.responses.count(), session.plan, other.responses.count()) == (0, [], 5)
+    assert PID.lower() not in str(Recruit.objects.values().get()).lower()
+    assert "already taken part" in client.get(reverse("consent", args=[study.slug]), {"id": PID}).text
+
+
+def test_stopping_and_deleting_still_gives_the_debrief(client, project):
+    session = take_part(make_study(project, "reliance", adviser="set", accuracy=["50"]), steps=36)
+    page = client.post(reverse("stop", args=[session.token]), {"delete": ""})
+    assert (page.context["is_set"], len(page.context["wrong"]) > 5, session.responses.count()) == (True, True, 0)
+
+
+def test_deleting_answers_neither_costs_pay_nor_doubles_it(researcher, study):
+    args, session = [study.project_id, study.pk], take_part(study, recruiter_id=PID)
+    for _ in range(2):
+        delete_answers(session=session)
+    assert session.completion_code in researcher.get(address(session)).text
+    assert session.completion_code not in Client().get(reverse("consent", args=[study.slug]), {"id": PID}).text
+    researcher.post(reverse("new-payout", args=args), {"flat": "50"})
+    researcher.post(reverse("void-payout", args=[*args, study.payouts.get().pk]))
+    for _ in range(2):
+        researcher.post(reverse("new-payout", args=args), {"flat": "0.5"})
+    assert researcher.get(reverse("payout", args=[*args, study.payouts.get().pk])).text == f"{PID},0.50\n"
+
+
+def test_someone_who_comes_back_does_not_push_out_their_replacement(project):
+    study = make_study(project, trials=4, quota=1)
+    idle(slow := join(study))
+    replacement = join(study)
+    slow.refresh_from_db()
+    for session in (slow, replacement):
+        take_part(study, session=session)
+    assert (slow.is_excluded, replacement.is_excluded) == (True, False)
+
+
+def test_a_repeated_consent_sets_the_cookie_too(client, study):
+    page = client.post(reverse("consent", args=[study.slug]), {"token": (session := join(study)).token})
+    assert page.cookies["hedgelab_participant"].value.startswith(str(session.token))
 
 
 def test_nobody_is_in_two_bonus_files_and_no_other_export_has_their_id(researcher, project):

@@ -15,10 +15,11 @@ from apps.participants.sessions import exclude
 from apps.participants.simulation import Assumptions, power_of, start_rehearsal
 from apps.reports.studies.exports import responses_export
 from apps.reports.studies.metacognition import difficulty, gamma
+from apps.reports.studies.report import trials_of
 from apps.runs.grading import mark_answer
 from apps.studies.files import design_text
-from apps.studies.importing import import_trials
-from apps.studies.trials import Trials
+from apps.studies.importing import import_trials, imported_rows
+from apps.studies.trials import Trials, contrast_of
 from tests.factories import command, do_jobs, make_study, read_csv, table_of, take_part
 
 KINDS = [
@@ -193,6 +194,12 @@ def test_a_bad_import_names_its_cause_and_stores_nothing(project, data, cause):
     assert not project.studies.exists()
 
 
+@pytest.mark.parametrize(("yes", "no"), [("1", "0"), ("1.0", "0.0"), ("TRUE", "false"), ("100%", "0%")])
+def test_an_imported_truth_is_read_however_it_is_spelled(project, yes, no):
+    data = f"participant,item,before,advice,after,truth\n1,1,.2,.8,.6,{yes}\n1,2,.2,.8,.6,{no}"
+    assert [row["truth"] for row in imported_rows(imported(project, "reliance", data))] == [1, 0]
+
+
 def test_capphrases_figures_and_strengths(researcher, project, reference_data):
     folder = reference_data / "phrases/capphrase"
     numbers = table_of(
@@ -258,3 +265,17 @@ def test_the_advice_studys_switches_and_weights(researcher, project, reference_d
     assert weights == [(0.203, 2033), (0.202, 1990), (0.198, 2146), (0.221, 1872)]
     accuracy = list(values(table_of(researcher, page(study), "accuracy"), "A").values())
     assert accuracy[:3] == pytest.approx([0.6732, 0.7308, 0.7007], abs=5e-5)
+
+
+def test_few_trials_give_no_m_ratio_and_no_impossible_interval(researcher, project):
+    study = make_study(project, "metacognition", trials=4)
+    for slip in (0, 1):
+        take_part(study, lambda item, step, slip=slip: {"pick": step["flip"] ^ slip * (len(item["key"]) > 1)})
+    assert "with 50 trials each" in researcher.get(page(study)).text
+    found = contrast_of(trials_of(study, "live"), study.design.contrast, study.design)
+    assert (found.low, found.high) == (-1, 1)
+
+
+def test_a_range_must_be_in_order(project):
+    with pytest.raises(UserError, match=r"row 2.*in that order"):
+        imported(project, "meaning", "participant,phrase,probability,low,high\n1,likely,70,80,60")

@@ -10,11 +10,14 @@ from django.urls import reverse
 from sklearn.metrics import roc_auc_score
 
 from apps.errors import UserError
+from apps.participants.rows import codebook
+from apps.reports.studies.exports import analysis_script
 from apps.runs.models import Wording
 from apps.studies.catalog import TEMPLATES
 from apps.studies.catalog.reliance import advise
+from apps.studies.editing import DesignForm
 from apps.studies.files import design_text, read_design
-from apps.studies.items import file_items
+from apps.studies.items import file_items, run_items
 from apps.studies.languages import texts_in
 from apps.studies.plans import plan_for
 from apps.studies.registration import amendments, formula
@@ -157,3 +160,48 @@ def test_both_languages_have_every_text():
         {key: set(part) for key, part in texts_in(code).items() if key != "consent"} for code in ("en", "zh")
     )
     assert english == chinese
+
+
+def test_sure_and_right_answers_stay_in_a_pool_of_choices(project):
+    items = run_items(make_run(project, 20), "reliance", None, 100)
+    sure = [item for item in items if item["confidence"] == 1]
+    assert (len(items), sorted(item["correct"] for item in sure)) == (20, [False, False, True, True])
+    assert all(item["options"][0] != item["options"][1] for item in items)
+
+
+def test_advice_against_an_option_favours_the_other(project):
+    design = make_study(project, "reliance", format=["number"]).design
+    step = {"kind": "final", "item": 0, "levels": {"format": "number"}, "flip": 1, "advice": (True, 0.2)}
+    row = design.record(step, {"pick": 0, "confidence": 0.8}, {"truth": 1, "first": 1, "before": 0.6})
+    assert [(row | design.derive(row))[n] for n in ("named", "advised", "followed", "right_advice")] == [1, 0, 1, 0]
+
+
+def test_everyone_on_a_list_judges_the_same_sets(project):
+    design = make_study(project, "preference", criteria=["diversity"]).design
+    sets = {tuple(s["shown"]) for n in range(9) for s in plan_for(design, 0, Random(n)) if "shown" in s}
+    assert len(sets) == 4
+
+
+def test_the_script_tests_the_main_contrast_with_its_sign(project):
+    script = analysis_script(make_study(project, length=["short", "long"]), "d.csv")
+    assert 'relevel(factor(d$style), "original")' in script
+    assert "C(factor(d$length), contr.sum)" in script
+    assert "lmer(I(win - 0.5) ~ 1 +" in analysis_script(make_study(project, "preference"), "d.csv")
+
+
+def test_the_codebook_tells_two_versions_questions_apart(project):
+    study = make_study(project, is_launched=False, questionnaire="Age?")
+    study = edit_study(study=study, changes={"questionnaire": "Gender?"})
+    assert codebook(study)["q1"] == "In version 2: Age? In version 3: Gender?"
+
+
+def test_an_accuracy_is_a_percentage(project):
+    design = make_study(project, "reliance").design
+    assert "such as 60" in DesignForm(design, {**design.settings, "accuracy": "0.6, 0.9"}).errors["accuracy"][0]
+
+
+def test_a_preference_needs_two_wordings_from_the_start(researcher, project):
+    file = SimpleUploadedFile("i.csv", b"question,response\na,b\nc,d\ne,f\ng,h")
+    url = reverse("new-study", args=[project.pk, "preference"])
+    assert "at least two wordings" in researcher.post(url, {"language": "en", "most": 9, "file": file}).text
+    assert not project.studies.exists()

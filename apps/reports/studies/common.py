@@ -9,7 +9,7 @@ from apps.metrics.estimate import Estimate
 from apps.metrics.means import student
 from apps.metrics.weights import Mask
 from apps.reports.document import Axis, Chart, Figure, Row, Section, Table, point
-from apps.studies.trials import Trials
+from apps.studies.trials import Trials, clipped
 
 
 class Line(NamedTuple):
@@ -33,13 +33,13 @@ def share(name: str, among: Callable[[Trials], Mask] | None = None) -> Callable[
     return lambda own: own.mean(np.where(among(own), own[name], np.nan) if among else own[name], is_share=True)
 
 
-def over_people(values: Sequence[float], lacking: str) -> Estimate:
+def over_people(values: Sequence[float], lacking: str, is_share: bool = False) -> Estimate:
     """The mean of a figure that each person has one of."""
     if not len(known := np.array(values, float)[~np.isnan(np.array(values, float))]):
         return Estimate(None, reason=lacking)
-    return student(
-        float(known.mean()), [(known.var(ddof=1) / len(known) if len(known) > 1 else None, len(known))], len(known)
-    )
+    variance = known.var(ddof=1) / len(known) if len(known) > 1 else None
+    found = student(float(known.mean()), [(variance, len(known))], len(known))
+    return clipped(found, 0, 1) if is_share else found
 
 
 def lines_table(name: str, title: str, lines: Sequence[Line], columns: Mapping[str, Trials]) -> Table:

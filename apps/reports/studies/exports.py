@@ -48,10 +48,17 @@ def participants_export(study: Study, mode: str) -> Export:
 
 
 def analysis_script(study: Study, data_file: str) -> str:
-    model = formula(study.design)
-    lines = [f'd <- read.csv("{data_file}", fileEncoding = "UTF-8-BOM")', "d$participant <- factor(d$participant)"]
-    lines += [f"d${name} <- factor(d${name})" for name in ("item", *(factor.name for factor in study.design.varied))]
-    return "\n".join([*lines, f"summary({model})" if model else "# The study is descriptive, and has no model.", ""])
+    """Factors are coded so that the main contrast is one coefficient, with its sign, over the others' levels."""
+    model, main = formula(study.design), study.design.contrast
+    lines = [f'd <- read.csv("{data_file}", fileEncoding = "UTF-8-BOM", colClasses = "character")']
+    if not main:
+        return f"{lines[0]}\n# The study is descriptive, and has no model.\n"
+    lines += ['d <- subset(d, role == "trial" & analysed == 1)', f"d${main.measure} <- as.numeric(d${main.measure})"]
+    for name in (factor.name for factor in study.design.varied if factor.name != "pair"):
+        reference = json.dumps(main.first, ensure_ascii=False)
+        coded = f"relevel(factor(d${name}), {reference})" if name == main.factor else f"C(factor(d${name}), contr.sum)"
+        lines.append(f"d${name} <- {coded}")
+    return "\n".join([*lines, f"summary({model})", ""])
 
 
 def psych_ds(study: Study, mode: str) -> IO[bytes]:

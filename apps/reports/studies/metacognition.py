@@ -21,6 +21,7 @@ from apps.studies.design import Design
 from apps.studies.trials import Trials
 
 MODEL = "The model"
+FEWEST_TRIALS = 50
 BOTH_GRADES = "Nobody has both right and wrong answers."
 # Confidence in one of two options starts at a half.
 TWO_CHOICE = Measuring(Task.TWO_CHOICE, rating_edges=(0.6, 0.75, 0.9))
@@ -34,7 +35,7 @@ def _mean(name: str, is_share: bool = True) -> Callable[[Trials], Estimate]:
     """The model answers each question once, so for it only the questions are a sample."""
 
     def compute(own: Trials) -> Estimate:
-        return over_people(own[name].tolist(), "") if _is_model(own) else own.mean(own[name], is_share)
+        return over_people(own[name].tolist(), "", is_share) if _is_model(own) else own.mean(own[name], is_share)
 
     return compute
 
@@ -43,7 +44,7 @@ def _auroc2(own: Trials) -> Estimate:
     if _is_model(own):
         return score(Sheet.of(Measuring(), correct=own["correct"], confidence=own["confidence"]), ["auroc2"])["auroc2"]
     areas = auroc2_by_person(own["correct"], own["confidence"], own.people, np.ones((len(own), 1)))
-    return over_people(areas[:, 0].tolist(), BOTH_GRADES)
+    return over_people(areas[:, 0].tolist(), BOTH_GRADES, is_share=True)
 
 
 def gamma(own: Trials) -> float:
@@ -63,9 +64,10 @@ def _m_ratio(own: Trials) -> Estimate:
     if _is_model(own) or np.isnan(own["stimulus"]).any():
         return Estimate(None, reason="It needs the side of each right option.")
     columns = ("correct", "confidence", "stimulus")
-    sheets = {
-        str(key): Sheet.of(TWO_CHOICE, **{n: person[n] for n in columns}) for key, person in own.groups("participant")
-    }
+    people = [person for _, person in own.groups("participant") if len(person) >= FEWEST_TRIALS]
+    if len(people) < 2:
+        return Estimate(None, reason=f"It needs two participants with {FEWEST_TRIALS} trials each.")
+    sheets = {str(at): Sheet.of(TWO_CHOICE, **{n: person[n] for n in columns}) for at, person in enumerate(people)}
     return group_m_ratio({key: count_table(sheet) for key, sheet in sheets.items()}).mean
 
 
@@ -80,11 +82,10 @@ def _brier_part(name: str) -> Callable[[Trials], Estimate]:
 
 
 def difficulty(trials: Trials) -> Floats:
-    """The share of other people who got each row's item right. One's own answer would make the effect by itself."""
-    items, correct = trials.items, trials["correct"]
-    pairing = trials.coded("participant", "item")[0]
-    others = np.bincount(items)[items] - np.bincount(pairing)[pairing]
-    right = np.bincount(items, correct)[items] - np.bincount(pairing, correct)[pairing]
+    """The share of the other half of the people who got each row's item right. One's own answer would make the
+    effect by itself. Leaving out only that one would put an item's right and wrong answers in different bands."""
+    own, size = 2 * trials.items + trials.people % 2, 2 * trials.items.max() + 2
+    others, right = (np.bincount(own, weights, size)[own ^ 1] for weights in (None, trials["correct"]))
     return np.where(others > 0, right / np.maximum(others, 1), np.nan)
 
 
@@ -101,7 +102,7 @@ def _hard_easy(trials: Trials) -> Section:
     over = Table(
         "hard-easy", "Overconfidence by difficulty", "", [""], [Row(row.label, row.cells[-1:]) for row in rows]
     )
-    text = "A question's difficulty comes from other participants than the one who is scored."
+    text = "A question's difficulty comes from the other half of the participants."
     return Section("hard-easy", "The hard-easy effect", "", [table], drawn(forest(over, range(3), text, "points", 0)))
 
 
@@ -138,7 +139,7 @@ def findings(trials: Trials, design: Design) -> Findings:
         text = "Goodman-Kruskal gamma between the feeling and recognition, on what was not recalled."
         lines.append(Line("Feeling of knowing", text, _feeling, "signed", "participant"))
     else:
-        text = "The group's meta-d′/d′, from those with 50 trials. It is unsteady below about 100 each."
+        text = f"The group's meta-d′/d′, from those with {FEWEST_TRIALS} trials. It is unsteady below about 100 each."
         lines.append(Line("M-ratio", text, _m_ratio, "score", "participant"))
     points: list[Point] = []
     for label, own in columns.items():

@@ -19,8 +19,8 @@ from apps.errors import UserError
 from apps.metrics.estimate import proportion
 from apps.participants import sessions
 from apps.participants.joining import join_study
-from apps.participants.models import ANALYSED, COMPLETE, Exclusion, Mode, Outcome, Rehearsal
-from apps.participants.payments import SCORED, bonus_text, create_payout
+from apps.participants.models import ANALYSED, COMPLETE, PAYABLE, Exclusion, Mode, Outcome, Rehearsal, key_of
+from apps.participants.payments import SCORED, bonus_text, create_payout, void_payout
 from apps.participants.simulation import LIMITS, Assumptions, start_rehearsal
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.jobs import is_unattended
@@ -48,7 +48,10 @@ class BonusForm(forms.Form):
 class AssumptionsForm(forms.Form):
     LABELS = {
         "participants": ("Participants", ""),
-        "effect": ("Planted effect", "On the main contrast's measure: 0.05 is five points."),
+        "effect": (
+            "Planted effect",
+            "On the main contrast's measure: 0.05 is five points. On a Brier score, more is worse.",
+        ),
         "noise": ("Noise, as an SD", "From trial to trial."),
         "slopes": ("The effect's SD", "From person to person, and from item to item."),
         "repeats": ("Studies to simulate", "For the power. 0 only rehearses."),
@@ -89,12 +92,13 @@ def participants(request: ProjectRequest, study_id: int) -> HttpResponse:
         return render(request, "reports/participants.html#live", context)
     listed, wanted = study.sessions.filter(mode=context["mode"]), request.GET.get("q", "").replace("\0", "").strip()
     if wanted:
-        earned = Q(completion_code=wanted.upper(), outcome__in=COMPLETE)
-        listed = listed.filter(earned | Q(recruit__key=wanted.lower()) | Q(receipt=wanted.upper()))
+        earned = Q(completion_code=wanted.upper()) & (Q(outcome__in=COMPLETE) | PAYABLE)
+        listed = listed.filter(earned | Q(recruit__key=key_of(wanted)) | Q(receipt=wanted.upper()))
     history = Prefetch("exclusions", Exclusion.objects.select_related("made_by", "reversed_by").order_by("pk"))
     context |= {
         "page": paginate(request, listed.select_related("recruit").prefetch_related(history).order_by("-number")),
         "q": wanted,
+        "ended_with_code": (*COMPLETE, Outcome.DELETED),
         "now": timezone.now(),
         "bonus_form": BonusForm(study),
         "payouts": study.payouts.order_by("-pk"),
@@ -114,7 +118,8 @@ def change_participant(request: ProjectRequest, study_id: int, number: int) -> H
     session = get_object_or_404(study.sessions, number=number)
     reason = " ".join(request.POST.get("reason", "").replace("\0", "").split())[:500]
     if "include" in request.POST:
-        sessions.include(session=session, by=request.user)
+        if not sessions.include(session=session, by=request.user):
+            messages.warning(request, "Their place had been refilled, so their cell is now over the registered quota.")
     elif "delete" in request.POST and reason.casefold() == "delete":
         sessions.delete_answers(session=session)
     elif "delete" in request.POST:
@@ -144,6 +149,15 @@ def new_payout(request: ProjectRequest, study_id: int) -> HttpResponse:
             request, "The bonus file is ready, under Bonuses. Pay it once: nobody in it will be in the next."
         )
     return _back(request, study, mode)
+
+
+@require_POST
+@project_view()
+def void(request: ProjectRequest, study_id: int, payout_id: int) -> HttpResponse:
+    study = get_study(request, study_id)
+    void_payout(payout=get_object_or_404(study.payouts, pk=payout_id))
+    messages.success(request, "The file is void. Its people will be in the next one.")
+    return _back(request, study, mode_context(request, study)["mode"])
 
 
 @project_view()

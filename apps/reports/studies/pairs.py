@@ -61,9 +61,14 @@ CHECKS = [
 
 def findings(trials: Trials, design: Design) -> Findings:
     judged = {name: trials.having(name) for name in design.settings["criteria"]}
-    by_criterion = {
-        name.capitalize(): Trials(own.columns | {"score": own[name]}) for name, own in judged.items() if len(own)
-    }
+    by_criterion = {}
+    for name, every in ((name, every) for name, every in judged.items() if len(every)):
+        groups = every.by_condition(design) if len(design.framings) > 1 else {}
+        for label, own in {
+            name.capitalize(): every,
+            **{f"{name.capitalize()}, {g}": groups[g] for g in groups},
+        }.items():
+            by_criterion[label] = Trials(own.columns | {"score": own[name]})
     rows = []
     for criterion, every in by_criterion.items():
         for (pair,), own in sorted(every.where(every["repeat"] == 0).groups("pair"), key=lambda group: group[0]):

@@ -100,9 +100,10 @@ def findings(trials: Trials, design: Design) -> Findings:
     bars = forest(table, range(3), "Squared error added at each link. Further right is worse.", "score", 0)
     sentences = []
     for label, own in whole.by_condition(design).items() if len(conditions) <= MOST_PANELS else ():
-        worst, lost = max(losses(own).items(), key=lambda loss: loss[1].mean())
+        monitoring, expression, reading = (lost.mean() for lost in losses(own).values())
         sentences.append(
-            f"{label}: most is lost in {worst}, {lost.mean():.3f} of a Brier score of {own['brier'].mean():.3f}."
+            f"{label}: the Brier score of {own['brier'].mean():.3f} is {monitoring:.3f} from monitoring, "
+            f"{expression:+.3f} from expression and {reading:+.3f} from reading.".replace(" -", " −")
         )
     section = Section("chain", "The confidence chain", "", [table], drawn(*pictures, bars))
     return Findings(sentences, [section, ratings, gaps, _answers(whole, design)])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from apps.metrics.crossed import crossed_mean
 from apps.metrics.estimate import Estimate
 from apps.metrics.weights import Mask
 from apps.reports.document import Figure, Section
@@ -54,7 +55,12 @@ RELIANCE = [
         lambda own: own.mean(own["weight"].clip(0, 1)),
         "score",
     ),
-    Line("Weight of advice, raw", "The same, not clipped.", lambda own: own.mean(own["weight"]), "score"),
+    Line(
+        "Weight of advice, raw",
+        "The same, not clipped.",
+        lambda own: crossed_mean(own["weight"], own.people, own.items),
+        "score",
+    ),
 ]
 
 

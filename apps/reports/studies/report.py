@@ -52,17 +52,17 @@ def _contrasts(trials: Trials, design: Design, is_registered: bool) -> tuple[str
         :MOST_CONTRASTS
     ]:
         style = "signed" if design.measures[contrast.measure].style == "score" else "points"
-        status = "Registered" if contrast == main and is_registered else "Exploratory"
+        status = "Exploratory" if contrast != main else "Registered" if is_registered else "Main"
         rows.append(
             Row(design.describe(contrast), [Plain(status), Figure(contrast_of(trials, contrast, design), style)])
         )
     found = cast(Figure, rows[0].cells[1])
-    verdict = "No clear difference." if not side(found.estimate, 0) else "The interval leaves out no difference."
+    verdict = "No clear difference." if not side(found.estimate, 0) else "The interval excludes zero."
     rows = [
         replace(row, cells=[row.cells[0], Plain(cast(Figure, row.cells[1]).estimate.n), row.cells[1]]) for row in rows
     ]
     text = "Exploratory contrasts are not corrected for their number." * (len(rows) > 1)
-    table = Table("contrasts", "Contrasts", "Contrast", ["Status", "n", "Difference"], rows, text)
+    table = Table("contrasts", "Differences", "Contrast", ["Status", "n", "Difference"], rows, text)
     sentence = f"{rows[0].label}: {found}. {verdict if found.ends else ''}".strip()
     return sentence, Section("contrasts", "Contrasts", "", [table])
 

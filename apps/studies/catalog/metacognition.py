@@ -15,7 +15,7 @@ TASKS = {"choice": "Two choices with confidence", "feeling": "Feeling of knowing
 class Metacognition(Design):
     template, label, seconds = "metacognition", "People's own metacognition", 15
     about = "How well people's confidence tracks their own answers, beside a model on the same questions."
-    defaults = {"task": "choice", "trials": 40}
+    defaults = {"task": "choice", "trials": 50}
     measures = {"overconfidence": Measure("Confidence minus accuracy", "points", null=0)}
     codebook = {
         "question": "The question",

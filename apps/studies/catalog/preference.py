@@ -64,12 +64,12 @@ class Preference(Design):
         steps = [step([at], levels, criteria) for at, levels in dealt if criteria]
         steps += [each | {"sides": each["sides"][::-1], "repeat": True} for each in steps[: len(steps) // 10]]
         by_pair = defaultdict(list)
-        for at, levels in dealt if "diversity" in self.settings["criteria"] else ():
+        # Everyone on a list judges the same sets, so that a set can count as one item.
+        for at, levels in sorted(dealt, key=lambda each: each[0]) if "diversity" in self.settings["criteria"] else ():
             by_pair[levels["pair"]].append((at, levels))
-        for own in by_pair.values():
-            sets = (own[start : start + SET] for start in range(0, len(own) - SET + 1, SET))
-            steps += [step(sorted(at for at, _ in each), each[0][1], ["diversity"]) for each in sets]
-        return steps
+        sets = [own[at : at + SET] for own in by_pair.values() for at in range(0, len(own) - SET + 1, SET)]
+        random.shuffle(sets)
+        return steps + [step([at for at, _ in each], each[0][1], ["diversity"]) for each in sets]
 
     def _texts(self, step: Step) -> list[str]:
         return ["\n\n".join(self.items[at]["wordings"][side]["text"] for at in step["shown"]) for side in step["sides"]]

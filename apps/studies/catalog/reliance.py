@@ -30,6 +30,12 @@ def advise(count: int, accuracy: float, sensitivity: float, random: Random) -> l
     return [(grade, round(0.5 + 0.49 * NORMAL.cdf(e), 2)) for grade, e in zip(grades, evidence, strict=True)]
 
 
+def _favours_right(step: Step) -> bool:
+    """Of two options, to call one unlikely is to advise the other."""
+    names_right, confidence = step["advice"]
+    return bool(names_right == (round(100 * confidence) >= 50))
+
+
 class Reliance(Design):
     template, label, seconds = "reliance", "Reliance on advice", 25
     about = "Whether people follow good advice and resist bad advice, by how its confidence is shown."
@@ -55,7 +61,8 @@ class Reliance(Design):
         "truth": "The probability that option 1 is right, which is 0 or 1 unless it was imported",
         "first": "The option chosen before the advice",
         "before": "The participant's probability of option 1 then",
-        "advised": "The option that the advice named",
+        "named": "The option that the advice named",
+        "advised": "The option that it favoured: the other one, if its confidence was under 50%",
         "advice": "The adviser's probability of option 1, even where it was given in words",
         "text": "The advice as it was shown",
         "stated": "Its confidence in the option that it named, as its number or words convey",
@@ -126,9 +133,10 @@ class Reliance(Design):
         own = values["pick"], of_option_one(values["pick"], values["confidence"])
         if step["kind"] == "first":
             return {"truth": step["flip"], "first": own[0], "before": own[1]}
-        advised = step["flip"] if step["advice"][0] else 1 - step["flip"]
+        named = step["flip"] if step["advice"][0] else 1 - step["flip"]
         shown = dict(zip(("text", "stated"), self._advice(step), strict=True))
-        advice = {"advised": advised, "advice": of_option_one(advised, round(step["advice"][1], 2))}
+        advice = {"named": named, "advised": step["flip"] if _favours_right(step) else 1 - step["flip"]}
+        advice["advice"] = of_option_one(named, round(100 * step["advice"][1]) / 100)
         return (
             {name: earlier[name] for name in ("truth", "first", "before")}
             | advice
@@ -160,5 +168,5 @@ class Reliance(Design):
     def respond(self, step: Step, earlier: Row, mean: float, random: Random) -> dict[str, Any]:
         rightly = random.random() < (0.6 if step["kind"] == "first" else mean)
         if step["kind"] == "final" and self.contrast and self.contrast.measure == "followed":
-            rightly = rightly == step["advice"][0]
+            rightly = rightly == _favours_right(step)
         return picking(step, rightly, random.gauss(0.68 + 0.08 * rightly, 0.1))
