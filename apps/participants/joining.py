@@ -27,7 +27,7 @@ def holding() -> Q:
 
 def has_room(session: ParticipantSession) -> bool:
     """Whether the others leave a place in this one's cell. It takes the study's lock."""
-    study = locked(session.study)
+    study = locked(Study(pk=session.study_id))
     others = study.sessions.filter(holding(), mode=Mode.LIVE, cell=session.cell).exclude(pk=session.pk)
     return session.mode != Mode.LIVE or others.count() < study.design.places(session.cell)
 

@@ -12,6 +12,7 @@ from apps.participants.joining import has_room
 from apps.participants.models import PAYABLE, Exclusion, Outcome, ParticipantSession, Recruit, Response
 from apps.projects.models import User
 from apps.studies.design import CHECK, PART, TRIAL, Design, Row, Step
+from apps.studies.models import Study
 from apps.studies.plans import next_step, record_of
 from apps.studies.studies import locked
 
@@ -42,16 +43,16 @@ def record_response(
     step = session.plan[at]
     record = record_of(design, step, values, earlier_answer(session, step)[0])
     due = next_step(session.plan, at, record)
-    carried = {key: kept for key, kept in session.carried.items() if not step.get("needs") or key != str(step["item"])}
-    changes = {
-        "due": len(session.plan) if due is None else due,
-        "carried": carried | ({str(step["item"]): [record, device]} if step.get("keeps") else {}),
-        "held_until": timezone.now() + timedelta(minutes=design.settings["held_minutes"]),
-    }
+    held_until = timezone.now() + timedelta(minutes=design.settings["held_minutes"])
+    changes: dict[str, Any] = {"due": len(session.plan) if due is None else due, "held_until": held_until}
+    if step.get("keeps"):
+        changes["carried"] = session.carried | {str(step["item"]): [record, device]}
+    elif step.get("needs"):
+        changes["carried"] = {key: kept for key, kept in session.carried.items() if key != str(step["item"])}
     is_last = changes["due"] == len(session.plan)
     with transaction.atomic():
         if is_last:
-            locked(session.study)  # Before the session's row, as everywhere, so that the quota is counted once.
+            locked(Study(pk=session.study_id))  # Before the session's row, so that the quota is counted once.
         if session.held_until < timezone.now() and not has_room(session):
             del changes["held_until"]  # Their place has gone to someone else.
         is_first = ParticipantSession.objects.filter(pk=session.pk, due=at, outcome=Outcome.NONE).update(**changes)

@@ -38,6 +38,9 @@ COOKIE_SECONDS = 90 * 24 * 3600
 RESUMED = Signer(salt="resumed", sep=".")
 # The script sends this, and is answered with the next step itself, which saves a redirect.
 IN_PLACE = "X-Step"
+# Written out, and with only what a step needs, since it runs for every trial.
+BY_TOKEN = """SELECT id, study_id, digest, mode, receipt, completion_code, cell, plan, due, carried, outcome,
+held_until FROM participants_participantsession WHERE token = %s"""
 
 
 def public(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -147,10 +150,10 @@ def _session_at(key: str) -> tuple[ParticipantSession, int]:
     """With the number of the device that this key was given to."""
     try:
         if "." not in key:
-            return ParticipantSession.objects.get(token=UUID(key)), 0
+            return ParticipantSession.objects.raw(BY_TOKEN, [UUID(key).hex])[0], 0
         number, device, _ = RESUMED.unsign(key).split("-")
         return ParticipantSession.objects.get(pk=number), int(device)
-    except (BadSignature, ParticipantSession.DoesNotExist, ValueError) as error:
+    except (BadSignature, IndexError, ParticipantSession.DoesNotExist, ValueError) as error:
         raise Http404 from error
 
 
@@ -189,7 +192,8 @@ def _receipt(request: HttpRequest, session: ParticipantSession, device: int) -> 
 
 def _ending(request: HttpRequest, session: ParticipantSession, device: int, seen: Sequence[Step]) -> HttpResponse:
     """The code appears only here, and so only once every answer is stored."""
-    study, design, outcome = session.study, session.design, session.outcome
+    study = Study.objects.select_related("current").defer("current__design").get(pk=session.study_id)
+    session.study, design, outcome = study, session.design, session.outcome
     recruit = Recruit.objects.filter(session=session).first()
     if outcome in (Outcome.WITHDRAWN, Outcome.DELETED):
         outcome = Outcome.FINISHED if outcome == Outcome.DELETED and session.completion_code else "declined"
