@@ -22,10 +22,12 @@ function axisLayout(chart, axis, token, isNarrow) {
   if (chart.kind === "heat" && !isRows && !axis.keeps_order) labels.sort();
   const ends = [chart.kind === "ridge" ? -1.5 : -0.5, labels.length - 0.5];
   const most = isNarrow ? 18 : !isRows ? 22 : chart.is_wide ? 56 : 32;
+  const wraps = isNarrow && chart.kind === "forest" && labels.length <= 12;
+  const lines = (label) => (wraps ? label.split(/: (.*)/s, 2) : [chart.kind === "chain" ? capital(label) : label]);
   return {
     ...common,
     tickvals: labels.length > MOST_LABELS ? [] : labels.map((_, index) => index),
-    ticktext: labels.map((label) => short(chart.kind === "chain" ? capital(label) : label, most)),
+    ticktext: labels.map((label) => lines(label).map((line) => short(line, most)).join("<br>")),
     tickfont: { size: 12 },
     ticklabelstandoff: 6,
     ticks: "",

@@ -74,7 +74,7 @@ def forest(
         "forest",
         *axes,
         points,
-        link="perceived",
+        link="correct" if len({table.rows[at].link for at in rows}) > 1 else "perceived",
         guide=guide,
         is_wide=True,
     )

@@ -30,7 +30,7 @@ def _resisted(own: Trials, name: str, among: Mask) -> Estimate:
 
 ACCURACY = [
     Line("Before the advice", "", share("right_before"), link="perceived"),
-    Line("The adviser", "", share("right_advice"), link="intrinsic"),
+    Line("The adviser", "Advice under 50% counts for the other option.", share("right_advice"), link="intrinsic"),
     Line("After the advice", "", share("right_after"), link="perceived"),
     Line("Complementarity", "After, minus the better of the person and the adviser alone.", _complementarity, "points"),
 ]

@@ -63,7 +63,7 @@ class Reading(Design):
         return {"brier": round((row["perceived"] - row["correct"]) ** 2, 9) if is_known else None}
 
     def baseline(self, step: Step) -> float:
-        return 0.35 if self._is_of_brier else 0.45 + 0.1 * bool(self.items[step["item"]]["correct"])
+        return 0.22 if self._is_of_brier else 0.45 + 0.1 * bool(self.items[step["item"]]["correct"])
 
     @property
     def _is_of_brier(self) -> bool:
