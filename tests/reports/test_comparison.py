@@ -76,7 +76,7 @@ def test_a_worker_on_other_code_fails_once_and_does_not_loop(researcher, project
     url = comparison(project, f"t{make_trials(project).pk}")
     researcher.get(url)
     with monkeypatch.context() as worker:
-        worker.setattr(results, "_code", lambda: "older")
+        worker.setattr(results, "code_version", lambda: "older")
         do_jobs()
     assert ("different versions" in researcher.get(url).text, Job.objects.count()) == (True, 1)
 
