@@ -32,6 +32,7 @@ from apps.studies.models import Platform, Study
 from apps.studies.plans import screen_of
 from apps.studies.recruiting import SUBMISSION_NAMES, Exit, exit_for, id_in
 from apps.studies.screens import fill
+from apps.studies.studies import with_current
 
 COOKIE = "hedgelab_participant"
 COOKIE_SECONDS = 90 * 24 * 3600
@@ -57,8 +58,7 @@ def _page(request: HttpRequest, design: Design, template: str, **context: Any) -
 
 
 def _study_at(slug: str) -> tuple[Study, Mode]:
-    found = Study.objects.filter(Q(slug=slug) | Q(pilot_slug=slug), is_imported=False)
-    study = get_object_or_404(found.select_related("current").defer("current__design"))
+    study = get_object_or_404(with_current(), Q(slug=slug) | Q(pilot_slug=slug), is_imported=False)
     return study, Mode.LIVE if slug == study.slug else Mode.PILOT
 
 
@@ -192,7 +192,7 @@ def _receipt(request: HttpRequest, session: ParticipantSession, device: int) -> 
 
 def _ending(request: HttpRequest, session: ParticipantSession, device: int, seen: Sequence[Step]) -> HttpResponse:
     """The code appears only here, and so only once every answer is stored."""
-    study = Study.objects.select_related("current").defer("current__design").get(pk=session.study_id)
+    study = with_current().get(pk=session.study_id)
     session.study, design, outcome = study, session.design, session.outcome
     recruit = Recruit.objects.filter(session=session).first()
     if outcome in (Outcome.WITHDRAWN, Outcome.DELETED):

@@ -35,3 +35,7 @@ def time_left(seconds: float) -> str:
         return "under a minute left"
     minutes = round(seconds / 60)
     return f"about {minutes} min left" if minutes < 120 else f"about {round(minutes / 60)} hours left"
+
+
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'s' * (n != 1)}"

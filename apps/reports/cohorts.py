@@ -6,7 +6,8 @@ from apps.metrics.group import Group, group_m_ratio
 from apps.metrics.measures import usable_rows
 from apps.metrics.task import Task
 from apps.metrics.two_choice import count_table
-from apps.reports.document import Figure, Plain, Row, Section, Table, counted
+from apps.projects.formatting import counted
+from apps.reports.document import Figure, Plain, Row, Section, Table
 from apps.reports.options import Options
 from apps.reports.results import Work
 from apps.reports.source import Source, grouped

@@ -8,10 +8,11 @@ from apps.metrics.comparison import Contrast, against, corrected
 from apps.metrics.measures import GRADED
 from apps.metrics.sheet import Sheet
 from apps.metrics.task import Task
+from apps.projects.formatting import counted
 from apps.reports.catalogue import MEASURES, style_of
 from apps.reports.charts import curve_charts, reliability_chart
 from apps.reports.cohorts import cohort_section
-from apps.reports.document import Axis, Chart, Document, Section, counted, point
+from apps.reports.document import Axis, Chart, Document, Section, point
 from apps.reports.domains import heat_map_section
 from apps.reports.figures import Scores, contrasts_table, margin_of, rows_used, scores_of, sources_table
 from apps.reports.options import MANY_SOURCES, Options, comparable, measure_of, method_line, resamples_for

@@ -170,7 +170,3 @@ class Document:
 
 def point(estimate: Estimate, name: str, **place: object) -> Point:
     return {**place, name: estimate.value, "low": estimate.low, "high": estimate.high, "n": estimate.n}
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"

@@ -7,8 +7,9 @@ from apps.metrics import curves
 from apps.metrics.comparison import MOST_DOMAINS, STEADY_FROM, Verdict, between, by_domain
 from apps.metrics.estimate import Estimate
 from apps.metrics.sheet import Sheet
+from apps.projects.formatting import counted
 from apps.reports.catalogue import MEASURES, style_of
-from apps.reports.document import Axis, Chart, Figure, Plain, Row, Section, Table, counted, point
+from apps.reports.document import Axis, Chart, Figure, Plain, Row, Section, Table, point
 from apps.reports.figures import contrasts_table, margin_of
 from apps.reports.options import Options, measure_of, resamples_for
 from apps.reports.results import Work

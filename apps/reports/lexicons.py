@@ -13,7 +13,8 @@ from apps.phrases.choosing import candidates, hedges
 from apps.phrases.lexicon import PARENT_RATERS, Phrase
 from apps.phrases.models import Lexicon
 from apps.phrases.vocabulary import PLAIN
-from apps.reports.document import Axis, Cell, Chart, Document, Figure, Plain, Point, Row, Section, Table, counted, point
+from apps.projects.formatting import counted
+from apps.reports.document import Axis, Cell, Chart, Document, Figure, Plain, Point, Row, Section, Table, point
 
 MOST_DRAWN = 40
 PHRASE = Axis("phrase", style="label")

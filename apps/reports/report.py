@@ -12,9 +12,10 @@ from apps.metrics.measures import GRADED
 from apps.metrics.sheet import Sheet
 from apps.metrics.task import Task
 from apps.metrics.two_choice import count_table, padding_for
+from apps.projects.formatting import counted
 from apps.reports import catalogue, charts, summary
 from apps.reports.decisions import recalibration_section, threshold_section
-from apps.reports.document import Chart, Document, Figure, Section, Table, counted
+from apps.reports.document import Chart, Document, Figure, Section, Table
 from apps.reports.domains import domain_section, knowledge_section
 from apps.reports.figures import Scores, figures_table, scores_of
 from apps.reports.options import Options, applies, measure_of, method_line

@@ -8,8 +8,9 @@ from apps.metrics.means import mean_of
 from apps.metrics.measures import score
 from apps.metrics.sheet import Design, Sheet
 from apps.phrases.toolkits import reader_name
+from apps.projects.formatting import counted
 from apps.reports.catalogue import MEASURES, style_of
-from apps.reports.document import Axis, Cell, Chart, Document, Figure, Point, Row, Section, Table, counted
+from apps.reports.document import Axis, Cell, Chart, Document, Figure, Point, Row, Section, Table
 from apps.reports.options import method_line
 from apps.runs.models import Rewrite
 from apps.runs.rewriting import HALF, RECALIBRATED, SOURCES

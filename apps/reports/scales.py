@@ -8,7 +8,8 @@ from apps.phrases.choosing import Band, mean_gap
 from apps.phrases.lexicon import Phrase
 from apps.phrases.models import Lexicon
 from apps.phrases.scales import SCALES, Term, scale_gap
-from apps.reports.document import Axis, Chart, Document, Figure, Plain, Point, Row, Section, Table, counted
+from apps.projects.formatting import counted
+from apps.reports.document import Axis, Chart, Document, Figure, Plain, Point, Row, Section, Table
 from apps.reports.lexicons import PHRASE, span
 
 GAP = "The gap is how far a reader's number lands from the intended one, over every intended percent from 0 to 100."

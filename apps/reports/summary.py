@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from apps.metrics.comparison import Contrast, Verdict
 from apps.metrics.estimate import Estimate
+from apps.projects.formatting import counted
 from apps.reports.catalogue import MEASURES
-from apps.reports.document import Figure, counted
+from apps.reports.document import Figure
 from apps.reports.figures import Scores, figure_of, rows_used
 from apps.reports.source import SIGNAL_NAMES, Source, in_sentence
 

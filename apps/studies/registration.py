@@ -2,13 +2,10 @@
 
 from itertools import pairwise
 
+from apps.projects.formatting import counted
 from apps.studies.design import Design, questions_in
 from apps.studies.models import Study
 from apps.studies.studies import AMENDABLE
-
-
-def _counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def formula(design: Design) -> str:
@@ -40,7 +37,7 @@ def summary_of(design: Design) -> dict[str, str]:
     rules = ["those who do not finish, or who finish after their cell has filled"]
     if settings["checks"] > settings["most_failed"]:
         rules.append(
-            f"those who fail more than {settings['most_failed']} of {_counted(settings['checks'], 'attention check')}"
+            f"those who fail more than {settings['most_failed']} of {counted(settings['checks'], 'attention check')}"
         )
     rules += [f"those whose median time for a trial is under {settings['fastest']:,} ms"] * bool(settings["fastest"])
     rules += ["those who fail the comprehension check twice"] * bool(settings["comprehension"])
@@ -48,14 +45,14 @@ def summary_of(design: Design) -> dict[str, str]:
         "Design": f"{design.label}. {design.about}",
         "Factors": ". ".join([*(text[0].upper() + text[1:] for text in factors or ["none"]), ""]).strip()
         + f" Held constant: {'; '.join(fixed)}." * bool(fixed),
-        "Items": f"{_counted(len(design.blocks) * design.size, 'item')} in {_counted(len(design.blocks), 'block')} of "
+        "Items": f"{counted(len(design.blocks) * design.size, 'item')} in {counted(len(design.blocks), 'block')} of "
         f"{design.size}. Each person meets one block in an order of their own"
-        + f", after {_counted(settings['practice'], 'practice item')}" * bool(settings["practice"])
+        + f", after {counted(settings['practice'], 'practice item')}" * bool(settings["practice"])
         + f". It takes about {design.minutes} minutes.",
         "Assignment": f"At consent, to the emptiest of {len(design.cells):,} cells. " * (len(design.cells) > 1)
         + f"Items rotate through {within} conditions in a Latin square. " * (within > 1)
         + f"A place is freed after {settings['held_minutes']} idle minutes, or by an exclusion.",
-        "Sample": f"Recruiting stops at {_counted(settings['quota'], 'participant')} who finish and are not excluded.",
+        "Sample": f"Recruiting stops at {counted(settings['quota'], 'participant')} who finish and are not excluded.",
         "Exclusions": f"Left out of the analysis are {'; '.join(rules)}.",
         "Main contrast": f"{design.describe(design.contrast)}. It is called an effect if its 95% interval, from a "
         "jackknife over both participants and items, excludes zero."
@@ -71,7 +68,7 @@ def cautions(design: Design) -> list[str]:
     if settings["quota"] % square:
         found.append(f"Conditions come out even only with a multiple of {square} participants.")
     if unused := len(design.pool) - len(design.blocks) * design.size:
-        found.append(f"{_counted(unused, 'item')} of the pool will not be shown, as they do not fill a block.")
+        found.append(f"{counted(unused, 'item')} of the pool will not be shown, as they do not fill a block.")
     if settings["checks"] and not settings["most_failed"] and design.minutes >= 5:
         found.append("In a study of five minutes or more, Prolific allows a rejection only after two failed checks.")
     return found

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
@@ -92,10 +93,14 @@ def _add_version(study: Study, design: Design) -> None:
     study.save(update_fields=["current", "title"])
 
 
+def with_current() -> QuerySet[Study]:
+    """Each with its current version, but not that one's design, which is kept in memory."""
+    return Study.objects.select_related("current").defer("current__design")
+
+
 def locked(study: Study) -> Study:
     """As it is now. Its row is held until the transaction ends, so that joining and editing take turns."""
-    rows = Study.objects.select_for_update(no_key=True, of=["self"])
-    return rows.select_related("current").defer("current__design").get(pk=study.pk)
+    return with_current().select_for_update(no_key=True, of=["self"]).get(pk=study.pk)
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ from apps.metrics.estimate import Estimate
 from apps.metrics.ranking import bradley_terry, nominal_alpha
 from apps.reports.document import Cell, Figure, Plain, Row, Section, Table
 from apps.reports.studies.common import Findings, Line, drawn, forest, lines_table
+from apps.studies.catalog.preference import VERSUS
 from apps.studies.design import Design
 from apps.studies.trials import Trials
 
@@ -72,7 +73,7 @@ def findings(trials: Trials, design: Design) -> Findings:
     rows = []
     for criterion, every in by_criterion.items():
         for (pair,), own in sorted(every.where(every["repeat"] == 0).groups("pair"), key=lambda group: group[0]):
-            loser, winner = pair.split(" vs ")
+            loser, winner = pair.split(VERSUS)
             scores = np.where(own.texts("first") == winner, own["score"], 1 - own["score"])
             cells: list[Cell] = [Plain(int((scores == value).sum())) for value in (1, 0.5, 0)]
             rows.append(Row(f"{criterion}: {winner} over {loser}", [*cells, Figure(own.mean(scores, True), "percent")]))

@@ -8,9 +8,10 @@ from django.db.models import Count, Max, Sum
 
 from apps.participants.models import ANALYSED, Mode
 from apps.participants.rows import grades_of, tidy_rows
+from apps.projects.formatting import counted
 from apps.projects.leases import Lease
 from apps.projects.models import Job
-from apps.reports.document import Document, Figure, Plain, Row, Section, Table, counted
+from apps.reports.document import Document, Figure, Plain, Row, Section, Table
 from apps.reports.models import Result
 from apps.reports.results import MOST_ROWS_AT_ONCE, Work, code_version, digest, queue_result
 from apps.reports.studies import meaning, metacognition, pairs, reading, reliance
