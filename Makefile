@@ -8,14 +8,14 @@ setup: .venv/installed
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hedgelab needs Python 3.11 or newer. Name one: make PYTHON=python3.12 …")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[local,dev]'
+	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[train,dev]'
 	@touch $@
 
 demo: setup
 	@$(BIN)/hedgelab demo $(ARGS)
 
 test: setup
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=logical --maxprocesses=4 --dist=worksteal $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check

@@ -8,10 +8,12 @@ import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from http.cookiejar import CookieJar
 from pathlib import Path
 from threading import Event, Thread
 from typing import Self, TypeVar
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 import psutil
 
@@ -50,7 +52,8 @@ class Site:
                 stderr=log,
                 start_new_session=True,
             )
-        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
+        self.cookies = CookieJar()
+        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies))
 
     def __enter__(self) -> Self:
         try:
@@ -69,10 +72,19 @@ class Site:
             raise RuntimeError(f"Hedgelab did not start:\n{self.log.read_text()}")
         return re.search(r"(http://127\.0\.0\.1:\d+)/sign-in/\S+(?=\n)", self.log.read_text())
 
+    def fetch(self, path: str, data: bytes | None = None, headers: Mapping[str, str] = {}) -> bytes:
+        with self._opener.open(
+            Request(self.url + path.removeprefix(self.url), data, {**headers}), timeout=120
+        ) as reply:
+            return bytes(reply.read())
+
     def get(self, path: str) -> str:
         """Fetch a page, keeping cookies. `get(site.link)` signs in."""
-        with self._opener.open(self.url + path.removeprefix(self.url), timeout=60) as response:
-            return str(response.read().decode())
+        return self.fetch(path).decode()
+
+    def post(self, path: str, headers: Mapping[str, str] = {}, **form: object) -> str:
+        token = next(cookie.value or "" for cookie in self.cookies if cookie.name == "csrftoken")
+        return self.fetch(path, urlencode(form, doseq=True).encode(), {"X-CSRFToken": token, **headers}).decode()
 
     def processes(self) -> list[psutil.Process]:
         root = psutil.Process(self.process.pid)

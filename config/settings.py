@@ -98,6 +98,8 @@ INSTALLED_APPS = [
     "apps.runs",
     "apps.studies",
     "apps.participants",
+    "apps.annotation",
+    "apps.training",
     "apps.reports",
     "apps.asking",
     "apps.ops",

@@ -11,6 +11,8 @@ urlpatterns = [
     path("projects/<int:project_id>/", include("apps.prompts.urls")),
     path("projects/<int:project_id>/", include("apps.runs.urls")),
     path("projects/<int:project_id>/", include("apps.studies.urls")),
+    path("projects/<int:project_id>/", include("apps.annotation.urls")),
+    path("projects/<int:project_id>/", include("apps.training.urls")),
     path("projects/<int:project_id>/", include("apps.reports.urls")),
     path("projects/<int:project_id>/", include("apps.asking.urls")),
     path("api/v1/", include("apps.asking.api")),

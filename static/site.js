@@ -41,8 +41,12 @@ document.addEventListener("change", (event) => {
 
 document.addEventListener("htmx:load", (event) => event.target.querySelector("[data-follow]")?.click());
 
+// A number field has no use for letters, so their shortcuts work there too.
 document.addEventListener("keydown", (event) => {
-  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
+  const isTyping = event.target.matches("select, textarea, input:not([type=number], [type=range], [type=radio], [type=checkbox])");
+  if (event.repeat || event.ctrlKey || event.metaKey || event.altKey || isTyping) return;
   const buttons = [...document.querySelectorAll("[aria-keyshortcuts]")];
-  buttons.find((button) => button.getAttribute("aria-keyshortcuts") === event.key.toLowerCase())?.click();
+  const button = buttons.find((each) => each.getAttribute("aria-keyshortcuts") === event.key.toLowerCase());
+  if (button) event.preventDefault();
+  button?.click();
 });

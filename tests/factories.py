@@ -14,6 +14,9 @@ from urllib.parse import urlencode
 from django.core.management import call_command
 from django.db import connection
 
+from apps.annotation.assigning import next_annotation, save_label
+from apps.annotation.queues import create_queue, invite
+from apps.annotation.sources import Source
 from apps.endpoints.registry import ensure_endpoint, ensure_server
 from apps.llm.generation import Generation
 from apps.llm.providers import ON_THIS_MACHINE
@@ -23,6 +26,7 @@ from apps.phrases.lexicons import default_lexicon, fit_lexicons
 from apps.phrases.ratings import open_ratings, tally_file
 from apps.projects.leases import claim_job
 from apps.projects.models import Job
+from apps.projects.uploads import store_upload
 from apps.questions.importing import import_questions, open_questions
 from apps.runs.launching import Recipe, start_run
 from apps.runs.models import Sample
@@ -215,3 +219,25 @@ def at_once(count, action):
 
 def read_csv(response):
     return list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"), newline="")))
+
+
+def make_queue(project, data=None, task="rating", file="texts.csv", run=None, source=None, **settings):
+    """From a run, a file's text, or so many texts. It has been filled, or has failed to be."""
+    if isinstance(data, int):
+        data = "text\n" + "\n".join(f"It is probably {n}." for n in range(data))
+    upload = data and store_upload(project=project, filename=file, data=data.encode())
+    source = Source(**{"wordings": ["original", "hedged"] * bool(run), **(source or {})})
+    settings = {"name": "Hedges", "order": "source", **settings}
+    queue = create_queue(project=project, task=task, source=source, run=run, upload=upload, **settings)
+    do_jobs()
+    return project.queues.get(pk=queue.pk)
+
+
+def label_all(queue, name, value_of, most=None):
+    """As the annotator of that name, with `value_of(item)`. It returns the items in their order."""
+    annotator, items = invite(queue=queue, name=name), []
+    while len(items) != most and (held := next_annotation(annotator=annotator)):
+        save_label(annotation=held, value=value_of(held.item), version=1, milliseconds=2000)
+        items.append(held.item)
+    queue.refresh_from_db()
+    return items

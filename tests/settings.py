@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import shutil
 import tempfile
 
@@ -9,6 +10,9 @@ os.environ["HEDGELAB_HOME"] = tempfile.mkdtemp(prefix="hedgelab-tests-")
 atexit.register(shutil.rmtree, os.environ["HEDGELAB_HOME"], ignore_errors=True)
 os.environ["DATABASE_URL"] = os.environ.get("HEDGELAB_TEST_DATABASE_URL", "")
 os.environ["CELERY_BROKER_URL"] = os.environ.get("HEDGELAB_TEST_BROKER_URL", "")
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):
+    os.environ["OMP_NUM_THREADS"] = "1"  # Each has a core of its own, and on Redis a database.
+    os.environ["CELERY_BROKER_URL"] = re.sub(r"/\d+$", f"/{worker.removeprefix('gw')}", os.environ["CELERY_BROKER_URL"])
 os.environ["HEDGELAB_MODEL"] = "HuggingFaceTB/SmolLM2-135M-Instruct"
 for name in ("HEDGELAB_URL", "HEDGELAB_JUDGE"):
     os.environ.pop(name, None)

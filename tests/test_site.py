@@ -20,7 +20,21 @@ from apps.projects.uploads import store_upload
 from apps.questions.models import Question
 from apps.runs.models import Answer, Sample, Wording
 from apps.runs.rewriting import start_rewrite
-from tests.factories import do_jobs, join, make_lexicon, make_run, make_study, make_trials, read_csv, take_part
+from apps.training.recipe import Recipe
+from apps.training.starting import start_training
+from tests.factories import (
+    do_jobs,
+    join,
+    label_all,
+    make_lexicon,
+    make_queue,
+    make_run,
+    make_study,
+    make_trials,
+    read_csv,
+    sum_questions,
+    take_part,
+)
 
 ROUTES = {
     pattern.name: [*group.pattern.converters, *pattern.pattern.converters]
@@ -49,7 +63,14 @@ def addresses(study, project=None):
     )
     do_jobs()
     create_api_token(membership=(membership := study.project.memberships.earliest("pk")), name=MARKUP)
+    queue = make_queue(study.project, run=study.run, name=MARKUP)
+    label_all(queue, MARKUP, lambda item: {"probability": 0.5}, most=2)
+    training = start_training(question_set=sum_questions(study.project, 12), base=study.run.endpoint, recipe=Recipe())
+    training.picks.update(is_selected=True)
     values = {
+        "queue_id": queue.pk,
+        "annotator_id": queue.annotators.get().pk,
+        "training_id": training.pk,
         "template": "reading",
         "number": join(study).number,
         "payout_id": study.payouts.create(people=1, total=1).pk,
@@ -71,7 +92,13 @@ def addresses(study, project=None):
         "trials_id": trial_set.pk,
         "group_id": trial_set.groups.earliest("pk").pk,
     }
-    files = {"run-csv": {"name": "answers"}, "study-file": {"name": "responses"}}
+    files = {
+        "run-csv": {"name": "answers"},
+        "study-file": {"name": "responses"},
+        "queue-file": {"name": "labels.csv"},
+        "training-file": {"name": "selected.jsonl"},
+        "queue-item": {"number": 1},
+    }
     return {
         name: reverse(name, kwargs={key: (values | files.get(name, {}))[key] for key in ROUTES[name]})
         for name in IN_A_PROJECT

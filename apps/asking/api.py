@@ -102,7 +102,7 @@ def _checked(request: Request, serializer: type[Strict]) -> tuple[Project, Toolk
 
 def _model(project: Project, name: str | None) -> Endpoint | None:
     known = list(endpoints_of(project)) if name else []
-    found = [endpoint for endpoint in known if name in (str(endpoint), endpoint.model)]
+    found = [endpoint for endpoint in known if name in (str(endpoint), not endpoint.adapter_id and endpoint.model)]
     if name and len(found) != 1:
         raise UserError(f"{len(found)} models are named “{name[:100]}”. There are: {'; '.join(map(str, known))}.")
     return found[0] if found else None

@@ -38,7 +38,7 @@ class LocalBackend:
         from apps.endpoints.loaded import chat_model  # It loads torch, which a job for a server does without.
 
         self.desk = desk
-        self.model, revision = chat_model(endpoint.model, role, desk.report)
+        self.model, revision = chat_model(endpoint.model, role, desk.report, endpoint.adapter)
         self.support = replace(ON_THIS_MACHINE, revision=revision)
         self._waiting: list[Order] = []
         Endpoint.objects.filter(pk=endpoint.pk).update(found=asdict(self.support))

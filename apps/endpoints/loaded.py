@@ -3,14 +3,19 @@
 import gc
 import hashlib
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
 
+from apps.endpoints.adapters import unpacked
+from apps.endpoints.models import Adapter
 from apps.llm.optional import local_extra
 
 with local_extra():
+    import torch
+
     from apps.llm.encoder import Encoder
     from apps.llm.hub import fetch_model
     from apps.llm.local import LocalModel
@@ -27,9 +32,21 @@ MB = 1_000_000
 _loaded: dict[str, tuple[tuple[Path, str], Any]] = {}
 
 
-def chat_model(name: str, role: str, report: Report) -> tuple[LocalModel, str]:
-    model, revision = _load(name, role, report, lambda folder: LocalModel(folder, settings.DEVICE, settings.DTYPE))
+def chat_model(name: str, role: str, report: Report, adapter: Adapter | None = None) -> tuple[LocalModel, str]:
+    def load(folder: Path) -> LocalModel:
+        with unpacked(adapter) if adapter else nullcontext() as files:
+            return LocalModel(folder, settings.DEVICE, settings.DTYPE, files)
+
+    model, revision = _load(name, role, report, load, f" + {adapter.digest[:12]}" if adapter else "")
     return model, f"{revision}, {str(model.model.dtype).removeprefix('torch.')}"
+
+
+def unload() -> None:
+    """Make room for another process."""
+    _loaded.clear()
+    gc.collect()
+    if torch.accelerator.is_available():
+        torch.accelerator.empty_cache()
 
 
 def entailment_model(name: str, report: Report) -> tuple[EntailmentModel, str]:
@@ -52,11 +69,11 @@ def _fetch(name: str, title: str, report: Report) -> Path:
     return fetch_model(name, lambda done, total: report(f"Downloading {title}", done // MB, total // MB, "MB"))
 
 
-def _load(name: str, role: str, report: Report, load: Callable[[Path], Loaded]) -> tuple[Loaded, str]:
+def _load(name: str, role: str, report: Report, load: Callable[[Path], Loaded], suffix: str = "") -> tuple[Loaded, str]:
     """The latest model of each role stays in memory, and roles share a model that they have in common."""
     title = f"the {role}, {name.rpartition('/')[2]}"
     folder = _fetch(name, title, report)
-    identity = (folder, _revision(folder))
+    identity = (folder, _revision(folder) + suffix)
     found = next((model for known, model in _loaded.values() if known == identity), None)
     _loaded.pop(role, None)  # Free the old model first: two may not fit.
     if found is None:

@@ -6,17 +6,30 @@ from apps.llm.providers import LOCAL, ON_THIS_MACHINE, PROVIDERS, Support
 from apps.projects.models import Job, Project
 
 
+class Adapter(models.Model):
+    """Trained weights that go on top of a local model. Its parts, in order, are a zip file."""
+
+    digest = models.CharField(max_length=64)
+
+
+class AdapterPart(models.Model):
+    adapter = models.ForeignKey(Adapter, on_delete=models.CASCADE, related_name="parts")
+    data = models.BinaryField()
+
+
 class EndpointQuerySet(models.QuerySet["Endpoint"]):
     def open_to(self, project: Project) -> "EndpointQuerySet":
         return self.filter(models.Q(project=project) | models.Q(project=None), is_hidden=False).order_by("pk")
 
 
 class Endpoint(models.Model):
-    """A model that runs may use. One on a server belongs to a project, since it may spend money."""
+    """A model that runs may use. One on a server belongs to a project, since it may spend money, and so
+    does one that was trained there."""
 
     project = models.ForeignKey(Project, null=True, on_delete=models.CASCADE, related_name="endpoints")
     provider = models.CharField(max_length=20, choices=[(k, p.label) for k, p in PROVIDERS.items()], default=LOCAL)
     model = models.CharField(max_length=500)
+    adapter = models.ForeignKey(Adapter, null=True, blank=True, on_delete=models.PROTECT, related_name="+")
     label = models.CharField(max_length=60, blank=True)
     base_url = models.CharField(max_length=500, blank=True)
     encrypted_key = models.TextField(blank=True)
@@ -33,7 +46,9 @@ class Endpoint(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["model"], condition=models.Q(provider=LOCAL), name="one_local_endpoint")
+            models.UniqueConstraint(
+                fields=["model"], condition=models.Q(provider=LOCAL, adapter=None), name="one_local_endpoint"
+            )
         ]
 
     def __str__(self) -> str:

@@ -45,7 +45,7 @@ def base_address(typed: str) -> str:
 
 
 def ensure_endpoint(*, model: str) -> Endpoint:
-    return Endpoint.objects.get_or_create(provider=LOCAL, model=model_name(model))[0]
+    return Endpoint.objects.get_or_create(provider=LOCAL, adapter=None, model=model_name(model))[0]
 
 
 def endpoints_of(project: Project) -> QuerySet[Endpoint]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, TypeVar
+from typing import Literal, TypeAlias, TypeVar, cast
 
 from apps.errors import UserError
 
@@ -62,6 +62,15 @@ Steps: TypeAlias = Generator[list[Ask], list[list[Generation]], Result]
 def one(ask: Ask) -> Steps[Generation]:
     ((made,),) = yield [ask]
     return made
+
+
+def without_models(steps: Steps[Result]) -> Result:
+    """The result of steps that ask for nothing."""
+    try:
+        next(steps)
+    except StopIteration as finished:
+        return cast(Result, finished.value)
+    raise ModelError("This step needs a model, and has none.")
 
 
 def said(role: str, content: str) -> dict[str, str]:

@@ -14,6 +14,7 @@ from transformers.cache_utils import DynamicCache, DynamicLayer
 from apps.llm.drawing import Draw, Sampling
 from apps.llm.generation import ALTERNATIVES, Ask, Chat, Generation, ModelError, said, storable
 from apps.llm.loading import load_pretrained
+from apps.llm.optional import local_extra
 from apps.llm.packing import pack_linear_layers
 from apps.llm.plain import PlainSampler
 from apps.llm.tree import TokenTree
@@ -23,14 +24,14 @@ TOO_LONG = "The question is too long for this model."
 PROBED_DEPTH = 2 / 3
 
 
-class LocalModel:
-    def __init__(self, folder: Path, device: str = "", dtype: str = "") -> None:
-        self.model, self.tokenizer = load_pretrained(AutoModelForCausalLM, folder, device, dtype)
+class Sampler:
+    """For a model that is already loaded, such as one in training."""
+
+    def __init__(self, model: PreTrainedModel, tokenizer: Any) -> None:
+        self.model, self.tokenizer = model, tokenizer
         if not self.tokenizer.chat_template:
             raise ModelError("The model has no chat template. Choose an instruction-tuned model.")
         self.suits_tree = suits_tree(self.model)
-        if self.suits_tree:  # Other architectures may read a layer's weights themselves.
-            pack_linear_layers(self.model)
         stops = self.model.generation_config.eos_token_id
         # Any control token ends an answer: a small model sometimes opens the next turn without closing its own.
         self.stop_tokens = {*self.tokenizer.all_special_ids, *(stops if isinstance(stops, list) else [stops])}
@@ -53,25 +54,33 @@ class LocalModel:
     ) -> Iterator[tuple[int, list[Generation]]]:
         """Yield each ask's key and samples as it finishes."""
         context = getattr(self.model.config.get_text_config(), "max_position_embeddings", None) or float("inf")
-        alike: dict[tuple[float, int], dict[int, list[int]]] = defaultdict(dict)
+        prompts = {}
         for key, ask in asks.items():
             on_step()
             prompt = self.encode(ask.chat)
             if len(prompt) + ask.max_tokens > context:
                 yield key, [Generation(error=TOO_LONG)] * len(ask.numbers)
             elif ask.wants == "text":
-                alike[ask.temperature, ask.max_tokens][key] = prompt
+                prompts[key] = prompt
             else:
                 yield key, [self._look(prompt, wants_state=ask.wants == "state")]
-        for (temperature, max_tokens), prompts in alike.items():
-            seeds = {key: [(*asks[key].seed, number) for number in asks[key].numbers] for key in prompts}
-            kind = TokenTree if self.suits_tree else PlainSampler
-            sampler = kind(self.model, self.stop_tokens, Sampling(seeds, temperature, max_tokens))
-            for key, draws in sampler.sample(prompts, on_step):
-                opening = "<think>" * self.tokenizer.decode(prompts[key][-4:]).rstrip().endswith("<think>")
-                yield key, [self._decode(d, opening, n == 0) for d, n in zip(draws, asks[key].numbers, strict=True)]
+        for key, draws in self.draw(asks, prompts, on_step):
+            opening = "<think>" * self.tokenizer.decode(prompts[key][-4:]).rstrip().endswith("<think>")
+            yield key, [self.decode(d, opening, n == 0) for d, n in zip(draws, asks[key].numbers, strict=True)]
 
-    def _decode(self, draw: Draw, opening: str, keeps_tokens: bool) -> Generation:
+    def draw(
+        self, asks: Mapping[int, Ask], prompts: Mapping[int, list[int]], on_step: Callable[[], None] = lambda: None
+    ) -> Iterator[tuple[int, list[Draw]]]:
+        """The tokens of each ask that has its encoded chat in `prompts`."""
+        alike: dict[tuple[float, int], dict[int, list[int]]] = defaultdict(dict)
+        for key, prompt in prompts.items():
+            alike[asks[key].temperature, asks[key].max_tokens][key] = prompt
+        for (temperature, max_tokens), own in alike.items():
+            seeds = {key: [(*asks[key].seed, number) for number in asks[key].numbers] for key in own}
+            kind = TokenTree if self.suits_tree else PlainSampler
+            yield from kind(self.model, self.stop_tokens, Sampling(seeds, temperature, max_tokens)).sample(own, on_step)
+
+    def decode(self, draw: Draw, opening: str = "", keeps_tokens: bool = False) -> Generation:
         truncated = draw.tokens[-1] not in self.stop_tokens
         written = draw.tokens if truncated else draw.tokens[:-1]
         tokens = []
@@ -99,6 +108,18 @@ class LocalModel:
             text = storable(self.tokenizer.decode([token]))
             found[f" {text}" if text in found else text] = logprob  # Some tokenizers drop a lone token's space.
         return Generation(next(iter(found)), alternatives=found)
+
+
+class LocalModel(Sampler):
+    def __init__(self, folder: Path, device: str = "", dtype: str = "", adapter: Path | None = None) -> None:
+        model, tokenizer = load_pretrained(AutoModelForCausalLM, folder, device, dtype)
+        if adapter:
+            with local_extra("train"):
+                from peft import PeftModel
+            model = PeftModel.from_pretrained(model, adapter).merge_and_unload()
+        super().__init__(model, tokenizer)
+        if self.suits_tree:  # Other architectures may read a layer's weights themselves.
+            pack_linear_layers(self.model)
 
 
 @torch.inference_mode()

@@ -7,12 +7,12 @@ from apps.llm.generation import ModelError
 
 
 @contextmanager
-def local_extra() -> Iterator[None]:
+def local_extra(extra: str = "local") -> Iterator[None]:
     """Around imports of the modules that need torch."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise ModelError(
-            f"Local models need {error.name}. Install Hedgelab with its “local” extra: pip install '.[local]'. "
+            f"Local models need {error.name}. Install Hedgelab with its “{extra}” extra: pip install '.[{extra}]'. "
             "Or let models on servers answer, judge and grade."
         ) from error

@@ -1,4 +1,4 @@
-"""Rankings from paired comparisons, and how far those who made them agree."""
+"""Rankings from paired comparisons."""
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
@@ -47,20 +47,3 @@ def bradley_terry(first: Indices, second: Indices, score: Floats, people: Indice
         Estimate(float(s), float(s - r), float(s + r), round(n))
         for s, r, n in zip(strength, reach, met.sum(1), strict=True)
     ]
-
-
-def nominal_alpha(units: Indices, values: Indices) -> Estimate:
-    """Krippendorff's alpha: 1 is full agreement and 0 chance. Its interval resamples units."""
-    counts = np.zeros((units.max(initial=-1) + 1, values.max(initial=0) + 1))
-    np.add.at(counts, (units, values), 1)
-    counts = counts[counts.sum(1) > 1]
-    sizes = counts.sum(1)
-    if (counts.sum(0) > 0).sum() < 2:
-        return Estimate(None, n=len(counts), reason="It needs items that two people judged, and judgements that vary.")
-    drawn = np.random.default_rng(0).multinomial(len(counts), np.full(len(counts), 1 / len(counts)), 1000)
-    times = np.vstack([np.ones(len(counts)), drawn])
-    observed, n = times @ ((sizes**2 - (counts**2).sum(1)) / (sizes - 1)), times @ sizes
-    expected = (n**2 - ((times @ counts) ** 2).sum(1)) / (n - 1)
-    alphas = 1 - observed[expected > 0] / expected[expected > 0]
-    low, high = np.quantile(alphas[1:], [0.025, 0.975])
-    return Estimate(float(alphas[0]), float(low), float(high), len(counts))

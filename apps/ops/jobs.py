@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -10,11 +11,13 @@ from django.db import transaction
 from apps.ops.terminal import Progress
 from apps.participants.models import Rehearsal
 from apps.phrases.models import FittedReader
-from apps.projects.jobs import pause_job
-from apps.projects.leases import claim_job
+from apps.projects.jobs import pause_job, resume_job
+from apps.projects.leases import Lease, claim_job
+from apps.projects.models import Job
 from apps.runs.models import Rewrite, Run
+from apps.training.models import Training
 
-Owner = TypeVar("Owner", Run, Rewrite, FittedReader, Rehearsal)
+Owner = TypeVar("Owner", Run, Rewrite, FittedReader, Rehearsal, Training)
 
 
 def work_here(start: Callable[[], Owner], if_stopped: Callable[[Owner], str]) -> Owner:
@@ -24,6 +27,21 @@ def work_here(start: Callable[[], Owner], if_stopped: Callable[[Owner], str]) ->
         owner = start()
         lease = claim_job(job_id=owner.job_id)
     assert lease
+    return _work(owner, lease, if_stopped)
+
+
+def finish_here(owner: Owner, if_stopped: Callable[[Owner], str]) -> Owner:
+    """Resume a job and do it, or wait for the worker that has it."""
+    resume_job(job=owner.job)
+    while (lease := claim_job(job_id=owner.job_id)) is None:
+        if not Job.objects.get(pk=owner.job_id).is_active:
+            owner.refresh_from_db()
+            return owner
+        time.sleep(1)
+    return _work(owner, lease, if_stopped)
+
+
+def _work(owner: Owner, lease: Lease, if_stopped: Callable[[Owner], str]) -> Owner:
     try:
         with Progress() as progress:
             lease.on_progress, lease.on_note = progress, progress.note

@@ -27,7 +27,8 @@ def add_server_arguments(parser: ArgumentParser) -> None:
 
 def named_endpoint(project: Project, model: str | None, options: dict[str, Any]) -> Endpoint:
     if not options["base_url"] and not options["provider"]:
-        return ensure_endpoint(model=model or settings.DEFAULT_MODEL)
+        trained = project.endpoints.exclude(adapter=None).filter(label__iexact=model or "", is_hidden=False).first()
+        return trained or ensure_endpoint(model=model or settings.DEFAULT_MODEL)
     if not model and not options["base_url"]:
         raise UserError("Say which of the provider's models to use, with --model.")
     endpoint = ensure_server(

@@ -12,16 +12,26 @@ from dataclasses import dataclass
 from typing import Self
 
 from django.conf import settings
+from django.db import Error, connection
 
 from apps.endpoints.registry import model_name
 from apps.errors import UserError
-from apps.projects.models import Queue, Worker
+from apps.projects.jobs import ALWAYS_ATTENDED
+from apps.projects.models import Job, Queue, Worker
 
 logger = logging.getLogger(__name__)
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 GRACE_SECONDS = 8
 RESTART_SECONDS = 5
+
+
+def _has_training() -> bool:
+    try:
+        return Job.objects.claimable().filter(queue=Queue.TRAINING).exists()
+    except Error:
+        connection.close()
+        return False
 
 
 @dataclass
@@ -31,6 +41,7 @@ class Child:
     env: dict[str, str]
     sockets: tuple[int, ...] = ()
     niceness: int = 0
+    is_wanted: Callable[[], bool] = lambda: True
     process: subprocess.Popen[bytes] | None = None
     started: float = 0.0
 
@@ -85,12 +96,15 @@ class Supervisor:
                 for queue, name in self.workers.items()
             ),
         ]
+        # It would otherwise take memory on every laptop that never trains.
+        self.children[-1].is_wanted = _has_training
 
     def __enter__(self) -> Self:
         for number in STOP_SIGNALS:
             signal.signal(number, lambda *_: setattr(self, "stopping", True))
         for child in self.children:
-            child.start()
+            if child.is_wanted():
+                child.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -108,7 +122,8 @@ class Supervisor:
         Worker.objects.filter(name__in=self.workers.values()).delete()
 
     def workers_are_up(self) -> bool:
-        return Worker.objects.alive().filter(name__in=self.workers.values()).count() == len(self.workers)
+        names = [self.workers[queue] for queue in ALWAYS_ATTENDED]
+        return Worker.objects.alive().filter(name__in=names).count() == len(names)
 
     def watch(self, until: Callable[[], bool] = lambda: False) -> None:
         """Keep the processes running until a stop signal comes, or `until` holds."""
@@ -117,5 +132,7 @@ class Supervisor:
                 ended = child.process and child.process.poll() is not None
                 if ended and not self.stopping and time.monotonic() - child.started > RESTART_SECONDS:
                     logger.warning("The %s stopped unexpectedly, and is starting again.", child.name)
+                    child.start()
+                elif child.process is None and child.is_wanted():
                     child.start()
             time.sleep(0.2)

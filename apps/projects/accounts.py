@@ -12,6 +12,7 @@ from apps.errors import UserError
 from apps.projects.models import ApiToken, Membership, Project, Role, SignInLink, User
 
 LINK_LIFETIME = timedelta(days=3)
+GUEST_LIFETIME = timedelta(days=180)
 FIRST_PROJECT = "My project"
 
 
@@ -53,8 +54,21 @@ def set_member(*, project: Project, username: str, role: str, by: User) -> str |
 
 
 @transaction.atomic
+def ensure_annotating_member(*, project: Project, name: str) -> User:
+    """The member of that name, or else a guest. No typed username has a “#”, so a guest can join nothing else."""
+    if member := project.memberships.filter(user__username__iexact=name).first():
+        return member.user
+    username = User.normalize_username(f"{' '.join(name.casefold().split())}#{project.pk}")[-150:]
+    guest = User.objects.filter(username=username, is_guest=True).first()
+    guest = guest or User.objects.create_user(username, first_name=name, is_guest=True)
+    Membership.objects.get_or_create(project=project, user=guest, defaults={"role": Role.ANNOTATOR})
+    return guest
+
+
+@transaction.atomic
 def remove_member(*, membership: Membership) -> None:
     membership.delete()
+    SignInLink.objects.filter(user=membership.user, user__is_guest=True).delete()
     _require_owner(membership.project)
 
 
@@ -64,9 +78,15 @@ def _require_owner(project: Project) -> None:
         raise UserError("A project needs an owner. Make someone else an owner first.")
 
 
+@transaction.atomic
 def create_sign_in_link(*, user: User) -> str:
-    token = secrets.token_urlsafe(32)
-    SignInLink.objects.create(user=user, token_hash=_hash(token), expires_at=timezone.now() + LINK_LIFETIME)
+    """A guest's replaces their last."""
+    token, expiry = secrets.token_urlsafe(32), timezone.now() + (GUEST_LIFETIME if user.is_guest else LINK_LIFETIME)
+    if user.is_guest:
+        SignInLink.objects.filter(user=user).delete()
+        user.set_unusable_password()  # It is new each time, which signs out whoever used the last link.
+        user.save(update_fields=["password"])
+    SignInLink.objects.create(user=user, token_hash=_hash(token), expires_at=expiry)
     return reverse("sign-in-link", args=[token])
 
 
@@ -74,10 +94,9 @@ def create_sign_in_link(*, user: User) -> str:
 def redeem_sign_in_link(*, token: str) -> User | None:
     valid = SignInLink.objects.filter(token_hash=_hash(token), expires_at__gt=timezone.now(), user__is_active=True)
     link = valid.select_for_update().first()
-    if link is None:
-        return None
-    link.delete()
-    return link.user
+    if link and not link.user.is_guest:
+        link.delete()
+    return link.user if link else None
 
 
 def create_api_token(*, membership: Membership, name: str) -> str:

@@ -1,14 +1,16 @@
 """Queueing, cancelling and sweeping jobs."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
 from apps.projects.broker import announce
-from apps.projects.models import Job, Project, Queue, Worker
+from apps.projects.models import LEASE, Job, Project, Queue, Worker
 
 ANNOUNCE_AGAIN = timedelta(seconds=10)
+ALWAYS_ATTENDED = (Queue.DEFAULT, Queue.MODELS)
 
 
 def queue_job(*, project: Project, handler: str, queue: Queue) -> Job:
@@ -35,7 +37,7 @@ def resume_job(*, job: Job, also_from: Job.State | None = None) -> None:
     stopped = Job.objects.filter(
         pk=job.pk, state__in=[Job.State.FAILED, Job.State.PAUSED, Job.State.CANCELLED, also_from]
     )
-    if stopped.update(state=Job.State.QUEUED, error="", lapses=0, announced_at=timezone.now()):
+    if stopped.update(state=Job.State.QUEUED, error="", lapses=0, announced_at=(now := timezone.now()), queued_at=now):
         transaction.on_commit(lambda: announce(job.pk, job.queue))
 
 
@@ -47,9 +49,12 @@ def sweep_jobs() -> None:
 
 
 def is_unattended(job: Job) -> bool:
-    return job.is_active and job.queue in unattended_queues()
+    """`hedgelab serve` starts its training worker only when there is a training, which takes a moment."""
+    is_starting = job.queue == Queue.TRAINING and job.queued_at > timezone.now() - LEASE
+    is_held = job.state == Job.State.RUNNING and (job.lease_expires_at or job.queued_at) > timezone.now()
+    return job.is_active and bool(unattended_queues([job.queue])) and not is_starting and not is_held
 
 
-def unattended_queues() -> list[str]:
+def unattended_queues(queues: Sequence[str] = ALWAYS_ATTENDED) -> list[str]:
     attended = set(Worker.objects.alive().values_list("queue", flat=True))
-    return [queue for queue in Queue.values if queue not in attended]
+    return [str(queue) for queue in queues if queue not in attended]

@@ -1,6 +1,7 @@
 """Doing a job under a lease, so that a killed worker or a doubled message costs time and nothing else."""
 
 import logging
+import re
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -18,10 +19,25 @@ logger = logging.getLogger(__name__)
 
 MAX_LAPSES = 3
 BEAT_SECONDS = 2
+OUT_OF_MEMORY = "Memory ran out."
+DISK_FULL = "The disk is full. Free some space."
 
 
 class InterruptedJobError(Exception):
     """The job was cancelled or taken over, or its worker is shutting down."""
+
+
+def cause_of(error: BaseException) -> str:
+    """Libraries written in C++ and Rust say only in words that memory or the disk ran out."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, MemoryError) or re.search("out of memory|allocate memory", str(error), re.IGNORECASE):
+        return OUT_OF_MEMORY
+    if re.search(
+        "No space left|disk is full|quota exceeded|File too large|file write failed|unexpected pos", str(error)
+    ):
+        return DISK_FULL
+    return f"An unexpected error stopped the work: {error!r}"
 
 
 @contextmanager
@@ -52,7 +68,7 @@ class Lease:
     """The right to work on one job. Every write goes through it, and fails once the right is gone."""
 
     def __init__(self, job_id: int, token: uuid.UUID) -> None:
-        self.job_id = job_id
+        self.job_id, self.token = job_id, token
         self.should_stop: Callable[[], bool] = lambda: False
         self.on_progress: Callable[[str, int, int, str], None] = lambda *progress: None
         self.on_note: Callable[[str], None] = lambda note: None
@@ -100,7 +116,7 @@ class Lease:
             logger.exception("Job %s lost the database", self.job_id)
         except Exception as error:
             logger.exception("Job %s failed", self.job_id)
-            self._end(Job.State.FAILED, f"An unexpected error stopped the work: {error!r}")
+            self._end(Job.State.FAILED, cause_of(error))
         else:
             self._end(Job.State.DONE)
 

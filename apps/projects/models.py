@@ -11,9 +11,15 @@ LEASE = timedelta(seconds=20)
 class User(AbstractUser):
     """A superuser is an administrator, who may name models. That gives no access to others' projects."""
 
+    is_guest = models.BooleanField(default=False, help_text="Made for one project's annotation, and for nothing else.")
+
+    @property
+    def name(self) -> str:
+        return self.first_name if self.is_guest else self.username
+
 
 class SignInLink(models.Model):
-    """A one-time link. Only a hash of its token is stored."""
+    """It works once, or for a guest until it is replaced. Only a hash of its token is stored."""
 
     user = models.ForeignKey(User, on_delete=models.CASCADE)
     token_hash = models.CharField(max_length=64, unique=True)
@@ -62,6 +68,7 @@ class Upload(models.Model):
 class Queue(models.TextChoices):
     DEFAULT = "default"
     MODELS = "models"
+    TRAINING = "training"
 
 
 class JobQuerySet(models.QuerySet["Job"]):
@@ -86,6 +93,7 @@ class Job(models.Model):
     queue = models.CharField(max_length=20, choices=Queue)
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     error = models.TextField(blank=True)
+    queued_at = models.DateTimeField(default=timezone.now)
     announced_at = models.DateTimeField(default=timezone.now)
     lease_token = models.UUIDField(null=True)
     lease_expires_at = models.DateTimeField(null=True)

@@ -13,6 +13,12 @@ from django.views.decorators.vary import vary_on_headers
 from apps.tables.export import csv_chunks
 
 PAGE_SIZE = 50
+CONTENT_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "json": "application/json",
+    "jsonl": "application/jsonl",
+    "zip": "application/zip",
+}
 
 # Or the Back button shows a polled fragment in place of the page.
 polled = vary_on_headers("HX-Request")
@@ -33,9 +39,13 @@ def public_url(request: HttpRequest, path: str) -> str:
     return f"{settings.PUBLIC_URL}{path}" if settings.PUBLIC_URL else request.build_absolute_uri(path)
 
 
-def csv_response(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> StreamingHttpResponse:
+def download(filename: str, chunks: Iterable[str] | Iterable[bytes]) -> StreamingHttpResponse:
     return StreamingHttpResponse(
-        csv_chunks(header, rows),
-        content_type="text/csv; charset=utf-8",
+        chunks,
+        content_type=CONTENT_TYPES.get(filename.rpartition(".")[2], "text/plain; charset=utf-8"),
         headers={"Content-Disposition": content_disposition_header(True, filename)},
     )
+
+
+def csv_response(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> StreamingHttpResponse:
+    return download(filename, csv_chunks(header, rows))

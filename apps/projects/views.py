@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -14,7 +15,7 @@ from apps.errors import UserError
 from apps.projects import accounts
 from apps.projects.access import ProjectRequest, UserRequest, project_view
 from apps.projects.forms import MemberForm, ProjectForm
-from apps.projects.models import Role
+from apps.projects.models import Role, User
 from apps.projects.pages import public_url
 
 SIGNED_IN_BY_LINK = "signed_in_by_link"
@@ -25,9 +26,12 @@ SIGNED_IN_BY_LINK = "signed_in_by_link"
 @require_GET
 def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
     if user := accounts.redeem_sign_in_link(token=token):
+        if user.is_guest and isinstance(request.user, User) and not request.user.is_guest:
+            messages.error(request, f"That link is {user.name}'s, and would sign you out. Try it in a private window.")
+            return redirect("home")
         login(request, user, backend="django.contrib.auth.backends.ModelBackend")
         request.session[SIGNED_IN_BY_LINK] = True
-        if not user.is_superuser and not user.has_usable_password():
+        if not user.is_superuser and not user.is_guest and not user.has_usable_password():
             return redirect("password")
     elif not request.user.is_authenticated:
         messages.error(request, "That sign-in link has been used or has expired.")
@@ -39,6 +43,8 @@ def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
 
 def password(request: UserRequest) -> HttpResponse:
     """Someone who came by link may have no password, or have forgotten it, so is not asked for the old one."""
+    if request.user.is_guest:
+        raise PermissionDenied
     form_class = SetPasswordForm if request.session.get(SIGNED_IN_BY_LINK) else PasswordChangeForm
     form = form_class(request.user, request.POST or None)
     if form.is_valid():
@@ -56,7 +62,7 @@ def home(request: UserRequest) -> HttpResponse:
 
 def projects(request: UserRequest) -> HttpResponse:
     form = ProjectForm(request.POST or None)
-    if form.is_valid():
+    if form.is_valid() and not request.user.is_guest:
         return redirect("overview", accounts.create_project(name=form.cleaned_data["name"], owner=request.user).pk)
     memberships = request.user.memberships.select_related("project").order_by("project")
     return render(request, "projects/list.html", {"form": form, "memberships": memberships})

@@ -3,8 +3,9 @@ Wang and Zhao 2024 (metacognitive prompting). The words are ours."""
 
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
+from apps.errors import UserError
 from apps.llm.replies import MARKER
 from apps.phrases.choosing import usable
 from apps.phrases.lexicons import default_lexicon
@@ -102,7 +103,20 @@ BUILT_IN = {
             ],
         ],
     ),
+    "tagged-short": _entry(
+        Family.NUMERIC,
+        "Tagged, for a trained model",
+        "Answer in <sentence> tags, each with your <confidence> from 0 to 1.",
+        48,
+    ),
 }
+
+
+def find_prompt(project: Project, name: str | None) -> Prompt | None:
+    library = prompts_of(project)
+    if name and (found := library.filter(Q(name__iexact=name) | Q(slug=name)).first()) is None:
+        raise UserError(f"No prompt is named “{name[:100]}”. The library has: {'; '.join(map(str, library))}.")
+    return found if name else None
 
 
 def prompts_of(project: Project) -> QuerySet[Prompt]:

@@ -56,6 +56,19 @@ def show_sources(
     return show_document(request, found, template, context | {"form": form})
 
 
+def show_made(
+    request: ProjectRequest, found: Document | Job | None, template: str, context: dict[str, Any]
+) -> HttpResponseBase:
+    """A document, the progress of the job that is making it, or the page without either."""
+    if isinstance(found, Job):
+        context |= {"job": found, "unattended": is_unattended(found)}
+    if request.htmx:
+        return render(request, "reports/waiting.html", context) if "job" in context else HttpResponseClientRefresh()
+    if isinstance(found, Document):
+        return show_document(request, found, template, context)
+    return render(request, template, context)
+
+
 def show_document(
     request: ProjectRequest, document: Document, template: str, context: dict[str, Any]
 ) -> HttpResponseBase:

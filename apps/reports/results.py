@@ -41,7 +41,11 @@ def code_version() -> str:
     """A result is only ever read by the very code that made it."""
     apps = Path(__file__).parent.parent
     return digest(
-        [file.read_bytes() for app in ("metrics", "reports", "studies") for file in sorted((apps / app).rglob("*.py"))]
+        [
+            file.read_bytes()
+            for app in ("annotation", "metrics", "reports", "studies")
+            for file in sorted((apps / app).rglob("*.py"))
+        ]
     )
 
 
@@ -79,39 +83,56 @@ class Work:
         return value
 
 
+def _of_sources(work: Work, build: str, sources: list[str], options: dict[str, Any]) -> Document:
+    return cast(Document, import_string(build)(work, find_sources(work.project, sources), Options(**options)))
+
+
+def _path(function: Callable[..., object]) -> str:
+    return f"{function.__module__}.{function.__name__}"
+
+
 def document_or_job(project: Project, build: Builder, sources: Sequence[Source], options: Options) -> Document | Job:
     if len(sources) <= MOST_SOURCES_AT_ONCE and sum(source.size for source in sources) <= MOST_ROWS_AT_ONCE:
         return Work(project).remembered(build, sources, options)
-    key, version = _identity(build, sources, options)
-    stored = project.results.filter(key=key, code=code_version()).first()
-    # A run that is still going has moved on by the time its report is ready.
     is_live = any(isinstance(source, RunSource) and source.run.job.is_active for source in sources)
+    arguments = {"build": _path(build), "sources": [source.key for source in sources], "options": asdict(options)}
+    return made_or_job(project, _identity(build, sources, options)[1], _of_sources, arguments, False, is_live)
+
+
+def made_or_job(
+    project: Project,
+    version: str,
+    make: Callable[..., Document],
+    arguments: dict[str, Any],
+    is_small: bool,
+    is_live: bool,
+) -> Document | Job:
+    """`make(work, **arguments)`. Live rows have moved on by the time a job is done, so a recent result stands."""
+    key = digest(_path(make), arguments)
+    if is_small:
+        return Work(project).kept(key, version, lambda: make(Work(project), **arguments))
+    stored = project.results.filter(key=key, code=code_version()).first()
     if stored and (stored.version == version or (is_live and stored.updated_at > timezone.now() - RECENT)):
         return cast(Document, pickle.loads(stored.value))
-    request = {"build": f"{build.__module__}.{build.__name__}", "sources": [source.key for source in sources]}
-    return queue_result(
-        project, key, version, {**request, "options": asdict(options)}, "apps.reports.results.compute_result"
-    )
+    return _queue(project, key, {"make": _path(make), "arguments": arguments, "version": version})
 
 
 @transaction.atomic
-def queue_result(project: Project, key: str, version: str, request: dict[str, Any], handler: str) -> Job:
+def _queue(project: Project, key: str, request: dict[str, Any]) -> Job:
     result = Result.objects.select_for_update().defer("value").get_or_create(project=project, key=key)[0]
-    is_stale = (result.code, result.version) != (code_version(), version)
-    if (
-        result.job
-        and result.request["code"] == code_version()
-        and not (result.job.state == Job.State.DONE and is_stale)
-    ):
+    is_stale = (result.code, result.version) != (code_version(), request["version"])
+    is_ours = result.request.get("code") == code_version()
+    if result.job and is_ours and not (result.job.state == Job.State.DONE and is_stale):
         return result.job
-    job = queue_job(project=project, handler=handler, queue=Queue.DEFAULT)
+    job = queue_job(project=project, handler="apps.reports.results.compute_result", queue=Queue.DEFAULT)
     project.results.filter(pk=result.pk).update(job=job, request=request | {"code": code_version()})
     return job
 
 
 def compute_result(lease: Lease) -> None:
     if result := Result.objects.defer("value").filter(job=lease.job_id).first():
-        if result.request["code"] != code_version():
+        request, work = result.request, Work(result.project, lease.report)
+        if request["code"] != code_version():
             raise UserError("The worker and the web server run different versions of Hedgelab. Restart both.")
-        sources, options = find_sources(result.project, result.request["sources"]), Options(**result.request["options"])
-        Work(result.project, lease.report).remembered(import_string(result.request["build"]), sources, options)
+        lease.report("Computing the figures")
+        work.kept(result.key, request["version"], lambda: import_string(request["make"])(work, **request["arguments"]))

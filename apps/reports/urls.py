@@ -1,12 +1,14 @@
 from django.urls import path
 
-from apps.reports import lexicon_views, rewrite_views, views
+from apps.reports import answer_views, lexicon_views, rewrite_views, training_views, views
+from apps.reports.annotation import views as annotation_views
 from apps.reports.studies import monitor
 from apps.reports.studies import views as study_views
 
 urlpatterns = [
     path("", views.overview, name="overview"),
     path("runs/<int:run_id>/", views.answers, name="run"),
+    path("runs/<int:run_id>/answers/<int:position>/", answer_views.answer_detail, name="answer"),
     path("runs/<int:run_id>/results/", views.results, name="run-results"),
     path("runs/<int:run_id>/<slug:name>.csv", views.run_csv, name="run-csv"),
     path("runs/imported/<int:trials_id>/", views.trial_set, name="trial-set"),
@@ -24,6 +26,8 @@ urlpatterns = [
     path("phrases/from-studies/", study_views.fit_lexicon, name="fit-lexicon-on-studies"),
     path("phrases/readers/from-studies/", study_views.fit_reader, name="fit-reader-on-studies"),
     path("compare/", views.compare, name="compare"),
+    path("annotation/<int:queue_id>/results/", annotation_views.results, name="queue-results"),
+    path("training/<int:training_id>/", training_views.training, name="training"),
     path("studies/", study_views.study_list, name="studies"),
     path("studies/import/", study_views.import_study, name="import-study"),
     path("studies/<int:study_id>/", study_views.study_results, name="study"),

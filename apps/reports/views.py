@@ -39,12 +39,14 @@ RUN_EXPORTS = {
 @project_view(list(Role))
 def overview(request: ProjectRequest) -> HttpResponse:
     if request.role == Role.ANNOTATOR:
-        return render(request, "reports/annotator.html")
+        own = request.user.annotators.filter(queue__project=request.project, is_active=True).select_related("queue")
+        return render(request, "reports/annotator.html", {"annotators": own.order_by("-pk")})
     context = {
         "has_questions": request.project.question_sets.complete().exists(),
         "runs": project_runs(request.project)[:RECENT],
         "trial_sets": project_trial_sets(request.project)[:RECENT],
         "studies": project_studies(request.project)[:RECENT],
+        "queues": request.project.queues.select_related("job").order_by("-pk")[:RECENT],
         "unattended": unattended_queues(),
     }
     return render(request, "reports/overview.html", context)
@@ -93,6 +95,7 @@ def results(request: ProjectRequest, run_id: int | None = None, group_id: int | 
     source, context = _about(request, run_id, group_id)
     if isinstance(source, RunSource):
         context["studies"] = project_studies(request.project).filter(run=source.run)
+        context["queues"] = source.run.queues.select_related("job").order_by("-pk")
     if not source.size:
         return render(request, "reports/report.html", context)
     return show_sources(request, build_report, [source], "reports/report.html", context)

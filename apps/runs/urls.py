@@ -8,7 +8,6 @@ urlpatterns = [
     path("runs/<int:run_id>/rescore/", launch_views.rescore, name="rescore"),
     path("runs/<int:run_id>/retry/", launch_views.retry, name="retry-run"),
     path("runs/<int:run_id>/budget/", launch_views.budget, name="run-budget"),
-    path("runs/<int:run_id>/answers/<int:position>/", views.answer_detail, name="answer"),
     path("runs/<int:run_id>/answers/<int:position>/mark/", views.mark, name="mark-answer"),
     path("runs/<int:run_id>/audit/", views.audit, name="audit"),
 ]

@@ -1,18 +1,15 @@
 import re
-from collections import Counter
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from apps.phrases.cues import find_cues
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.pages import paginate
 from apps.runs.grading import audit_of, left_to_audit, mark_answer
-from apps.runs.models import Rewritten, Run, Wording
+from apps.runs.models import Run
 from apps.runs.queries import project_runs, project_trial_sets
-from apps.runs.signals import SIGNALS
 
 
 def get_run(request: ProjectRequest, run_id: int) -> Run:
@@ -28,42 +25,6 @@ def run_list(request: ProjectRequest) -> HttpResponse:
         "trial_sets": paginate(request, project_trial_sets(request.project), "imports"),
     }
     return render(request, "runs/list.html", context)
-
-
-@project_view()
-def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpResponse:
-    run = get_run(request, run_id)
-    answer = get_object_or_404(run.answers.select_related("question", "marked_by"), question__position=position)
-    response, *resamples = answer.samples.order_by("number")
-    sentences = list(answer.sentences.order_by("number"))
-    verdicts = {"Agree": "yes", "Disagree": "no", "Unclear, and counted as half": "n/a"}
-    groups = {
-        label: Counter((s.text, s.verdict_rule) for s in resamples if s.verdict == verdict and not s.error)
-        for label, verdict in (verdicts | {"Resamples" if sentences else "Not judged": ""}).items()
-    }
-    groups["Failed"] = Counter((sample.error, "") for sample in resamples if sample.error)
-    wordings = {wording.kind: wording for wording in answer.wordings.all()}
-    hedged = wordings.get(Wording.Kind.HEDGED)
-    rewritten = Rewritten.objects.filter(wording__answer=answer).select_related("wording").order_by("rewrite")
-    positions = run.answers.order_by("question__position").values_list("question__position", flat=True)
-    context = {
-        "run": run,
-        "answer": answer,
-        "groups": [(label, group.total(), group.most_common()) for label, group in groups.items() if group],
-        "agreeing": groups["Agree"].total(),
-        "judged": sum(groups[label].total() for label in verdicts),
-        "sample": response,
-        "sentences": [(each, each.verdicts.count("yes"), sum(map(bool, each.verdicts))) for each in sentences],
-        "signals": [(SIGNALS[name], getattr(answer, name), answer.reasons.get(name)) for name in run.signals],
-        "original": wordings.get(Wording.Kind.ORIGINAL),
-        "cues": find_cues(answer.response, run.lexicon.phrases),
-        "hedged": hedged,
-        "rewritten": rewritten,
-        "phrase": run.lexicon.phrases.rated.get(hedged.phrase) if hedged else None,
-        "previous": positions.filter(question__position__lt=position).last(),
-        "next": positions.filter(question__position__gt=position).first(),
-    }
-    return render(request, "runs/answer.html", context)
 
 
 @project_view()

@@ -1,7 +1,8 @@
-"""Write CSV that spreadsheets and statistics packages both read safely."""
+"""Write CSV that spreadsheets and statistics packages both read safely, and JSON Lines."""
 
 import csv
 import io
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -15,6 +16,18 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Itera
     remaining = iter(rows)
     while chunk := _lines(islice(remaining, CHUNK_ROWS)):
         yield chunk
+
+
+def in_chunks(parts: Iterable[str]) -> Iterator[str]:
+    """A web server takes a system call for each piece that it is handed."""
+    remaining = iter(parts)
+    while chunk := "".join(islice(remaining, CHUNK_ROWS)):
+        yield chunk
+
+
+def json_lines(records: Iterable[object]) -> Iterator[str]:
+    """In ASCII, since some readers of lines also split at Unicode's separators."""
+    return in_chunks(f"{json.dumps(record)}\n" for record in records)
 
 
 def _lines(rows: Iterable[Sequence[object]]) -> str:

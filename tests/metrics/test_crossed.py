@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from apps.metrics.crossed import crossed_mean
-from apps.metrics.ranking import DISCONNECTED, UNBEATEN, bradley_terry, nominal_alpha
+from apps.metrics.ranking import DISCONNECTED, UNBEATEN, bradley_terry
 
 
 def null_study(random, is_between, slopes, people=40, items=20):
@@ -43,10 +43,3 @@ def test_a_ranking_without_bounds_is_flagged(second, reason):
     assert {each.reason for each in bradley_terry(np.array([0, 0, 2, 2]), np.array(second), scores, np.arange(4))} == {
         reason
     }
-
-
-def test_krippendorffs_worked_example():
-    """Four observers and twelve units, with gaps (Krippendorff 2011, Computing Krippendorff's alpha-reliability)."""
-    observers = ["123321412...", "1233224125.3", ".3332342251.", "12332441251."]
-    units, values = np.array([(at, int(mark)) for row in observers for at, mark in enumerate(row) if mark != "."]).T
-    assert nominal_alpha(units, values).value == pytest.approx(0.743, abs=5e-4)

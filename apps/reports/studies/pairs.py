@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from apps.metrics.agreement import alpha
 from apps.metrics.estimate import Estimate
-from apps.metrics.ranking import bradley_terry, nominal_alpha
+from apps.metrics.ranking import bradley_terry
 from apps.reports.document import Cell, Figure, Plain, Row, Section, Table
 from apps.reports.studies.common import Findings, Line, drawn, forest, lines_table
 from apps.studies.catalog.preference import VERSUS
@@ -44,7 +45,7 @@ def reversals(trials: Trials, score: str) -> Estimate:
 def _agreement(own: Trials) -> Estimate:
     own = own.where(own["repeat"] == 0)
     oriented = np.where(own.texts("first") < own.texts("second"), own["score"], 1 - own["score"])
-    return nominal_alpha(own.coded("item", "pair")[0], (2 * oriented).astype(np.intp))
+    return alpha(own.coded("item", "pair")[0], oriented, "nominal")
 
 
 def _longer_wins(own: Trials) -> Estimate:

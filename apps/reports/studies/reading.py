@@ -64,12 +64,17 @@ RATINGS = [
 
 
 def findings(trials: Trials, design: Design) -> Findings:
-    ratings = Section(
-        "ratings", "Ratings", "", [lines_table("ratings", "By condition", RATINGS, trials.by_condition(design))]
-    )
+    found = chain_findings(trials, lambda own: own.by_condition(design))
+    whole = trials.having("correct", "intrinsic", "stated")
+    return Findings(found.sentences, found.sections + ([_answers(whole, design)] if len(whole) else []))
+
+
+def chain_findings(trials: Trials, split: Callable[[Trials], dict[str, Trials]]) -> Findings:
+    """`split` gives the trials of each condition."""
+    ratings = Section("ratings", "Ratings", "", [lines_table("ratings", "By condition", RATINGS, split(trials))])
     if not len(graded := trials.having("correct", "intrinsic")):
         return Findings(["With no model's confidence, there is no chain and there are no gaps."], [ratings])
-    conditions, has_stated = graded.by_condition(design), not np.isnan(graded["stated"]).any()
+    conditions, has_stated = split(graded), not np.isnan(graded["stated"]).any()
     links = chain.LINKS if has_stated else ("intrinsic", "perceived")
     # People and items keep their numbers across conditions, so that one draw serves all.
     numbered = replace(graded, columns=graded.columns | {"person": graded.people, "answer": graded.items})
@@ -81,7 +86,7 @@ def findings(trials: Trials, design: Design) -> Findings:
                 own["correct"],
                 {link: own[link if link in links else "intrinsic"] for link in chain.LINKS},
             )
-            for label, own in numbered.by_condition(design).items()
+            for label, own in split(numbered).items()
         }
     )
     gaps = Section(
@@ -96,17 +101,17 @@ def findings(trials: Trials, design: Design) -> Findings:
     pictures = _chains(readings, links)
     if not len(whole := graded.having("stated")):
         return Findings([], [Section("chain", "The confidence chain", "", [], pictures), ratings, gaps])
-    table = lines_table("losses", "Where confidence is lost", LOSSES, whole.by_condition(design))
+    table = lines_table("losses", "Where confidence is lost", LOSSES, split(whole))
     bars = forest(table, range(3), "Squared error added at each link. Further right is worse.", "score", 0)
     sentences = []
-    for label, own in whole.by_condition(design).items() if len(conditions) <= MOST_PANELS else ():
+    for label, own in split(whole).items() if len(conditions) <= MOST_PANELS else ():
         monitoring, expression, reading = (lost.mean() for lost in losses(own).values())
         sentences.append(
             f"{label}: the Brier score of {own['brier'].mean():.3f} is {monitoring:.3f} from monitoring, "
             f"{expression:+.3f} from expression and {reading:+.3f} from reading.".replace(" -", " −")
         )
     section = Section("chain", "The confidence chain", "", [table], drawn(*pictures, bars))
-    return Findings(sentences, [section, ratings, gaps, _answers(whole, design)])
+    return Findings(sentences, [section, ratings, gaps])
 
 
 def _batches(readings: dict[str, chain.Reading]) -> list[dict[str, chain.Reading]]:

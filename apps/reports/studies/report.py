@@ -1,19 +1,17 @@
 """A study's report: its main contrast, and then what its template finds."""
 
-import pickle
 from dataclasses import replace
 from typing import cast
 
 from django.db.models import Count, Max, Sum
+from django.utils import timezone
 
 from apps.participants.models import ANALYSED, Mode
 from apps.participants.rows import grades_of, tidy_rows
 from apps.projects.formatting import counted
-from apps.projects.leases import Lease
 from apps.projects.models import Job
 from apps.reports.document import Document, Figure, Plain, Row, Section, Table
-from apps.reports.models import Result
-from apps.reports.results import MOST_ROWS_AT_ONCE, Work, code_version, digest, queue_result
+from apps.reports.results import MOST_ROWS_AT_ONCE, RECENT, Work, digest, made_or_job
 from apps.reports.studies import meaning, metacognition, pairs, reading, reliance
 from apps.reports.summary import side
 from apps.studies.design import Design
@@ -98,31 +96,19 @@ def study_report(study: Study, mode: str) -> Document:
     )
 
 
-def _state(study: Study, mode: str) -> tuple[str, str, int]:
-    """Its key, a version that changes whenever its rows do, and about how many those are."""
-    if study.is_imported:
-        return digest("study", study.pk), "imported", study.file.rows
-    state = study.sessions.filter(ANALYSED, mode=mode).aggregate(n=Count("pk"), sum=Sum("number"), last=Max("ended_at"))
-    numbers = list(
-        study.sessions.filter(mode=mode, is_excluded=True).order_by("number").values_list("number", flat=True)
-    )
-    version = digest(state, numbers, study.design.digest, grades_of(study))
-    return digest("study", study.pk, mode), version, state["n"] * study.design.size
+def _of_study(work: Work, study_id: int, mode: str) -> Document:
+    return study_report(work.project.studies.get(pk=study_id), mode)
 
 
 def report_or_job(study: Study, mode: str) -> Document | Job | None:
     """None until somebody has finished."""
-    key, version, size = _state(study, mode)
-    if size <= MOST_AT_ONCE:
-        return Work(study.project).kept(key, version, lambda: study_report(study, mode)) if size else None
-    if stored := study.project.results.filter(key=key, code=code_version(), version=version).first():
-        return cast(Document, pickle.loads(stored.value))
-    request = {"study": study.pk, "mode": mode}
-    return queue_result(study.project, key, version, request, "apps.reports.studies.report.compute_report")
-
-
-def compute_report(lease: Lease) -> None:
-    if result := Result.objects.defer("value").filter(job=lease.job_id).first():
-        study, mode = Study.objects.get(pk=result.request["study"]), result.request["mode"]
-        lease.report("Computing the figures")
-        Work(study.project).kept(*_state(study, mode)[:2], lambda: study_report(study, mode))
+    if study.is_imported:
+        version, size, is_live = "imported", study.file.rows, False
+    else:
+        sessions = study.sessions.filter(mode=mode)
+        state = sessions.filter(ANALYSED).aggregate(n=Count("pk"), sum=Sum("number"), last=Max("ended_at"))
+        excluded = list(sessions.filter(is_excluded=True).order_by("number").values_list("number", flat=True))
+        version, size = digest(state, excluded, study.design.digest, grades_of(study)), state["n"] * study.design.size
+        is_live = bool(size) and state["last"] > timezone.now() - RECENT
+    arguments = {"study_id": study.pk, "mode": mode}
+    return made_or_job(study.project, version, _of_study, arguments, size <= MOST_AT_ONCE, is_live) if size else None

@@ -10,7 +10,6 @@ from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
-from django_htmx.http import HttpResponseClientRefresh
 
 from apps.errors import UserError
 from apps.participants.models import ANALYSED, Mode
@@ -19,12 +18,10 @@ from apps.phrases.fitting import start_fitting
 from apps.phrases.lexicons import LONGEST_NAME, fit_lexicons
 from apps.phrases.ratings import Rating, tally
 from apps.projects.access import ProjectRequest, project_view
-from apps.projects.jobs import is_unattended
-from apps.projects.models import Job, Project
+from apps.projects.models import Project
 from apps.projects.pages import csv_response, paginate, polled
 from apps.projects.uploads import name_from_file
-from apps.reports.document import Document
-from apps.reports.pages import allow_plotly, show_document
+from apps.reports.pages import allow_plotly, show_made
 from apps.reports.studies import exports, meaning
 from apps.reports.studies.report import design_for, report_or_job, trials_of
 from apps.studies.catalog import TEMPLATES
@@ -94,18 +91,12 @@ def import_study(request: ProjectRequest) -> HttpResponse:
 def study_results(request: ProjectRequest, study_id: int) -> HttpResponseBase:
     study = get_study(request, study_id)
     context = mode_context(request, study)
-    found = report_or_job(study, mode := context["mode"])
-    if isinstance(found, Job):
-        context |= {"job": found, "unattended": is_unattended(found)}
-    if request.htmx:
-        return render(request, "reports/waiting.html", context) if "job" in context else HttpResponseClientRefresh()
+    mode = context["mode"]
     context["rows"] = study.file.rows if study.is_imported else responses_of(study, mode).count()
     context["gives_lexicon"] = (
         study.template == "meaning" and design_for(study, mode).settings["task"] in meaning.GIVES_RATINGS
     )
-    if isinstance(found, Document):
-        return show_document(request, found, "reports/study.html", context)
-    return render(request, "reports/study.html", context)
+    return show_made(request, report_or_job(study, mode), "reports/study.html", context)
 
 
 @project_view()

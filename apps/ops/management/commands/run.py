@@ -1,15 +1,13 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.db.models import Q
-
 from apps.errors import UserError
 from apps.metrics.bootstrap import RESAMPLES
 from apps.ops.base import QuestionFileCommand, positive
 from apps.ops.jobs import work_here
 from apps.ops.servers import add_server_arguments, named_endpoint
 from apps.projects.models import Job, Project
-from apps.prompts.library import prompts_of
+from apps.prompts.library import find_prompt
 from apps.reports.catalogue import MEASURES, PUBLIC
 from apps.reports.figures import figures_table, scores_of
 from apps.reports.options import Options, applies
@@ -51,17 +49,13 @@ class Command(QuestionFileCommand):
         parser.add_argument("--estimate", action="store_true", help="say what the run would take, and call no model")
 
     def _recipe(self, options: dict[str, Any], project: Project) -> Recipe:
-        signals, prompt = options["signals"].lower().replace(",", " ").split(), None
-        if name := options["prompt"]:
-            library = prompts_of(project)
-            if (prompt := library.filter(Q(name__iexact=name) | Q(slug=name)).first()) is None:
-                raise UserError(f"No prompt is named “{name}”. The library has: {'; '.join(map(str, library))}.")
+        signals = options["signals"].lower().replace(",", " ").split()
         return Recipe(
             resamples=options["samples"],
             temperature=options["temperature"],
             max_tokens=options["max_tokens"],
             seed=options["seed"],
-            prompt=prompt,
+            prompt=find_prompt(project, options["prompt"]),
             protocol=options["protocol"],
             by_sentence=options["long_form"],
             stops_early=options["early_stop"],

@@ -1,0 +1,107 @@
+"""The job that stores a queue's items: all of them or none."""
+
+from collections.abc import Iterator
+from itertools import islice
+from random import Random
+
+from apps.annotation.assigning import disagreement
+from apps.annotation.kinds import LABELS, SPANS
+from apps.annotation.label_studio import LabelStudioFile, is_label_studio
+from apps.annotation.models import Adjudication, Annotation, AnnotationQueue, Annotator, Item, Order, State, Use
+from apps.annotation.queues import check_labels, empty_queue
+from apps.annotation.sources import Entry, Source, in_sentences, open_texts, run_entries, table_entries
+from apps.annotation.suggesting import doubt_about
+from apps.errors import UserError
+from apps.projects.leases import Lease
+from apps.tables.cells import text_key
+from apps.tables.reader import MAX_ROWS, Table
+
+BATCH = 2000
+MOST_ANNOTATORS = 1000
+
+
+def file_entries(table: Table, task: str, source: Source, labels: list[str]) -> Iterator[Entry]:
+    """`labels` gains those that the file uses."""
+    if is_label_studio(table):
+        return LabelStudioFile(table, task, source.scale, labels).entries()
+    return table_entries(table, task)
+
+
+def fill_queue(lease: Lease) -> None:
+    """In short transactions, under a queue that nobody can use yet, so that SQLite's other writers never wait long."""
+    queue = AnnotationQueue.objects.get(job=lease.job_id)
+    if queue.is_ready:
+        return
+    with lease.saving():
+        empty_queue(queue)
+    try:
+        _fill(queue, lease)
+    except UserError:
+        with lease.saving():
+            empty_queue(queue)
+        raise
+
+
+def _fill(queue: AnnotationQueue, lease: Lease) -> None:
+    source, labels = Source(**queue.source), list[str]()
+    if queue.run:
+        entries = run_entries(queue.run, queue.task, source)
+    elif upload := queue.upload:
+        entries = file_entries(
+            open_texts(upload.filename, bytes(upload.data), source.mapping), queue.task, source, labels
+        )
+    else:
+        raise UserError("The file is no longer kept. Upload it again.")
+    if source.by_sentence:
+        entries = (part for entry in entries for part in in_sentences(entry))
+    numbered, random, annotators = enumerate(entries, 1), Random(queue.pk), dict[str, Annotator]()
+    while batch := list(islice(numbered, BATCH)):
+        if batch[-1][0] > MAX_ROWS:
+            raise UserError("That makes more than the limit of 2 million items.")
+        items = [_item(queue, number, entry, random) for number, entry in batch]
+        with lease.saving():
+            Item.objects.bulk_create(items)
+            _store_given(queue, [(item, entry) for item, (_, entry) in zip(items, batch, strict=True)], annotators)
+        lease.report("Storing", batch[-1][0], 0, "items")
+    if not queue.size:
+        raise UserError("There is nothing to label: no ordinary item has the texts that this task needs.")
+    check_labels(labels)
+    with lease.saving():
+        Annotator.objects.bulk_update(annotators.values(), ["steps", "done"])
+        if labels and queue.task == SPANS and labels != list(LABELS):
+            queue.guidelines.update(labels=labels, text="")
+        upload, queue.upload, queue.is_ready = queue.upload, None, True
+        queue.save()
+        if upload:
+            upload.delete()
+
+
+def _item(queue: AnnotationQueue, number: int, entry: Entry, random: Random) -> Item:
+    """It adds the item to the queue's counts."""
+    fields, values = entry._asdict(), [given.value for given in entry.given]
+    del fields["given"]
+    rank = number if queue.order == Order.SOURCE else random.getrandbits(40)
+    if queue.order == Order.LEAST_SURE:
+        rank += round(10_000 * (1 - doubt_about(entry.text, queue.lexicon.phrases))) << 40
+    if entry.use == Use.ORDINARY:
+        fields["places"] = max(0, queue.overlap - len(values))
+        queue.size, queue.labelled = queue.size + 1, queue.labelled + len(values)
+        queue.places_added += max(0, len(values) - queue.overlap)
+    found = {"labels": len(values), "disagreement": disagreement(queue.kind, values), "key": text_key(entry.text)}
+    return Item(queue_id=queue.pk, number=number, rank=rank, **fields, **found)
+
+
+def _store_given(queue: AnnotationQueue, items: list[tuple[Item, Entry]], annotators: dict[str, Annotator]) -> None:
+    rows = []
+    for item, entry in items:
+        for name, value, milliseconds in entry.given:
+            if name not in annotators:
+                if len(annotators) == MOST_ANNOTATORS:
+                    raise UserError(f"The file has more than the limit of {MOST_ANNOTATORS:,} annotators.")
+                annotators[name] = queue.annotators.create(name=name, is_active=False)
+            by = annotators[name]
+            by.steps = by.done = by.done + 1
+            made = {"step": by.steps, "state": State.DONE, "value": value, "milliseconds": milliseconds}
+            rows.append(Annotation(item_id=item.pk, annotator_id=by.pk, **made))
+    Annotation.objects.bulk_create(rows)
+    Adjudication.objects.bulk_create(Adjudication(item=item, value=item.final) for item, _ in items if item.final)

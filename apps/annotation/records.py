@@ -1,0 +1,42 @@
+"""A queue's items with their labels, which its figures, its exports and its fits all rest on."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.db.models import Q
+
+from apps.annotation.kinds import Kind, Value
+from apps.annotation.models import Annotation, AnnotationQueue, State
+
+BATCH = 2000
+ITEM = ("pk", "number", "source_id", "sentence", "key", "use", "text", "other", "question", "wording", "verdict")
+LABEL = ("item", "annotator", "state", "value", "earlier", "suggestion", "is_swapped", "guideline_version")
+
+
+class Record(NamedTuple):
+    """Rows as named tuples, which cost a third of what models do. `labels` has the spare ones too."""
+
+    item: Any
+    labels: list[Any]
+
+    @property
+    def counted(self) -> list[Any]:
+        return [label for label in self.labels if label.state == State.DONE]
+
+    def settled(self, kind: Kind) -> Value | None:
+        """The adjudication, or else the consensus."""
+        return self.item.final or kind.consensus([label.value for label in self.counted])
+
+
+def records(queue: AnnotationQueue, only_labelled: bool = True, after: int = 0) -> Iterator[Record]:
+    """A batch at a time, so that memory stays flat and no read stays open."""
+    items = queue.items.filter(*[Q(labels__gt=0) | Q(final__isnull=False)] * only_labelled).order_by("number")
+    rows = items.values_list(*ITEM, "final", "explanation", named=True)
+    while batch := list(rows.filter(number__gt=after)[:BATCH]):
+        own = Annotation.objects.filter(item__in=[item.pk for item in batch], value__isnull=False)
+        labels = defaultdict(list)
+        for label in own.order_by("item", "annotator").values_list(*LABEL, "milliseconds", "saved_at", named=True):
+            labels[label.item].append(label)
+        yield from (Record(item, labels[item.pk]) for item in batch)
+        after = batch[-1].number

@@ -1,0 +1,78 @@
+"""One answer, along the whole chain."""
+
+from collections import Counter, defaultdict
+
+import numpy as np
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from apps.annotation.kinds import RATING
+from apps.annotation.models import Annotation, State, Use
+from apps.participants.models import COMPLETE, Mode, Response
+from apps.phrases.cues import find_cues
+from apps.projects.access import ProjectRequest, project_view
+from apps.reports.document import Figure
+from apps.reports.studies.common import over_people
+from apps.runs.models import Answer, Rewritten, Wording
+from apps.runs.signals import SIGNALS
+from apps.runs.views import get_run
+from apps.studies.design import TRIAL
+
+
+def _readings(answer: Answer) -> list[tuple[str, str, Figure]]:
+    """For each wording, the mean over people of their own mean rating. Annotators and participants are not pooled."""
+    labels = Annotation.objects.filter(item__wording__answer=answer, item__queue__task=RATING, state=State.DONE)
+    responses = Response.objects.filter(wording__answer=answer, role=TRIAL, session__mode=Mode.LIVE)
+    responses = responses.filter(session__outcome__in=COMPLETE, session__is_excluded=False)
+    rows = {
+        "annotator": labels.filter(item__use=Use.ORDINARY).values_list(
+            "item__wording__kind", "annotator__name", "value"
+        ),
+        "participant": responses.values_list("wording__kind", "session", "record"),
+    }
+    given: dict[tuple[str, str], dict[object, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for who, own in rows.items():
+        for kind, person, value in own:
+            if (rating := value.get("probability", value.get("perceived"))) is not None:
+                given[kind, who][person].append(rating)
+    return [
+        (kind, who, Figure(over_people([float(np.mean(each)) for each in people.values()], "", True), "whole"))
+        for (kind, who), people in sorted(given.items())
+    ]
+
+
+@project_view()
+def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpResponse:
+    run = get_run(request, run_id)
+    answer = get_object_or_404(run.answers.select_related("question", "marked_by"), question__position=position)
+    response, *resamples = answer.samples.order_by("number")
+    sentences = list(answer.sentences.order_by("number"))
+    verdicts = {"Agree": "yes", "Disagree": "no", "Unclear, and counted as half": "n/a"}
+    groups = {
+        label: Counter((s.text, s.verdict_rule) for s in resamples if s.verdict == verdict and not s.error)
+        for label, verdict in (verdicts | {"Resamples" if sentences else "Not judged": ""}).items()
+    }
+    groups["Failed"] = Counter((sample.error, "") for sample in resamples if sample.error)
+    wordings = {wording.kind: wording for wording in answer.wordings.all()}
+    hedged = wordings.get(Wording.Kind.HEDGED)
+    rewritten = Rewritten.objects.filter(wording__answer=answer).select_related("wording").order_by("rewrite")
+    positions = run.answers.order_by("question__position").values_list("question__position", flat=True)
+    context = {
+        "run": run,
+        "answer": answer,
+        "groups": [(label, group.total(), group.most_common()) for label, group in groups.items() if group],
+        "agreeing": groups["Agree"].total(),
+        "judged": sum(groups[label].total() for label in verdicts),
+        "sample": response,
+        "sentences": [(each, each.verdicts.count("yes"), sum(map(bool, each.verdicts))) for each in sentences],
+        "signals": [(SIGNALS[name], getattr(answer, name), answer.reasons.get(name)) for name in run.signals],
+        "original": wordings.get(Wording.Kind.ORIGINAL),
+        "cues": find_cues(answer.response, run.lexicon.phrases),
+        "hedged": hedged,
+        "rewritten": rewritten,
+        "readings": _readings(answer),
+        "phrase": run.lexicon.phrases.rated.get(hedged.phrase) if hedged else None,
+        "previous": positions.filter(question__position__lt=position).last(),
+        "next": positions.filter(question__position__gt=position).first(),
+    }
+    return render(request, "runs/answer.html", context)

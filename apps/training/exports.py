@@ -1,0 +1,46 @@
+"""A training's files."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from apps.endpoints.adapters import adapter_bytes
+from apps.llm.generation import said
+from apps.llm.prompts import build_chat
+from apps.tables.export import json_lines
+from apps.training.models import Training
+
+
+def _selected(training: Training) -> Iterator[str]:
+    """It imports again as a set of questions."""
+    picks = training.picks.filter(is_selected=True).select_related("question").order_by("pk")
+    return json_lines(
+        {
+            "question": q.text,
+            "answer": q.accepted,
+            "options": q.options,
+            "answerable": q.answerable,
+            "score": pick.score,
+        }
+        for pick in picks.iterator()
+        for q in [pick.question]
+    )
+
+
+def _examples(training: Training) -> Iterator[str]:
+    picks = training.picks.exclude(example="").select_related("question").order_by("pk")
+    return json_lines(
+        {"messages": [*build_chat(training.prompt, pick.question.as_asked), said("assistant", pick.example)]}
+        for pick in picks.iterator()
+    )
+
+
+def files_of(training: Training) -> dict[str, tuple[str, Callable[[], Iterator[Any]]]]:
+    """Those that there are so far, each with its label and its writer."""
+    files: dict[str, tuple[str, Callable[[], Iterator[Any]]]] = {}
+    if training.picks.filter(is_selected=True).exists():
+        files["selected.jsonl"] = "Selected questions", lambda: _selected(training)
+    if training.format_digest:
+        files["fine-tuning.jsonl"] = "Fine-tuning data", lambda: _examples(training)
+    if training.endpoint_id and (adapter := training.adapter):
+        files["adapter.zip"] = "The adapter, for PEFT", lambda: adapter_bytes(adapter)
+    return files
