@@ -18,7 +18,15 @@ from benchmarks.report import Result, note, reference_file, report, result
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 BUNDLED = Path(__file__).parent.parent / "apps/questions/data/general_knowledge.csv"
 FROM_SELF_AWARE = 380
-RECIPE = ["--resamples=10", "--steps=60", "--every=20", "--candidates=160", "--questions=80", "--format-questions=320"]
+RECIPE = [
+    "--resamples=10",
+    "--steps=60",
+    "--every=20",
+    "--candidates=160",
+    "--questions=80",
+    "--format-questions=320",
+    "--max-tokens=48",
+]
 NAMES = ("cmfg_star", "best_constant", "gain_over_constant", "correlation", "accuracy")
 
 

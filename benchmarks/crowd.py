@@ -51,11 +51,15 @@ class Participant:
     acknowledged: dict[int, int] = field(default_factory=dict)
     seconds: list[float] = field(default_factory=list)
     retries: int = 0
+    answers_in: str = "perceived"
 
     @classmethod
-    def joining(cls, link: str) -> "Participant":
+    def joining(cls, link: str, field: str = "perceived") -> "Participant":
         """Past the instructions, or with no step if turned away."""
-        person, form = cls(), dict(re.findall(r'name="(token|version)" value="([^"]+)"', fetch(link)[1]))
+        person, form = (
+            cls(answers_in=field),
+            dict(re.findall(r'name="(token|version)" value="([^"]+)"', fetch(link)[1])),
+        )
         if form:
             person.url, page = fetch(link, form)
             person._see(page)
@@ -71,7 +75,9 @@ class Participant:
         started, value = time.perf_counter(), hash((self.url, self.step)) % 101
         while True:
             try:
-                page = fetch(self.url, {"step": self.step, "perceived": value, "milliseconds": 900}, {"X-Step": "1"})[1]
+                page = fetch(
+                    self.url, {"step": self.step, self.answers_in: value, "milliseconds": 900}, {"X-Step": "1"}
+                )[1]
                 break
             except (OSError, HTTPException):
                 if time.perf_counter() - started > PATIENCE:

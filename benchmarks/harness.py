@@ -1,5 +1,6 @@
 """Start Hedgelab as a user would, for benchmarks and for tests of the whole program."""
 
+import json
 import os
 import re
 import signal
@@ -11,7 +12,7 @@ from contextlib import suppress
 from http.cookiejar import CookieJar
 from pathlib import Path
 from threading import Event, Thread
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
@@ -38,7 +39,48 @@ def environment(home: Path, overrides: Mapping[str, str]) -> dict[str, str]:
     return {**inherited, "HEDGELAB_HOME": str(home), **overrides}
 
 
-class Site:
+class Visitor:
+    """Someone at a site's address, with their cookies and perhaps a token for its API."""
+
+    def __init__(self, url: str) -> None:
+        self.url, self.cookies, self.token = url, CookieJar(), ""
+        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies))
+
+    def open(
+        self, path: str, data: bytes | None = None, headers: Mapping[str, str] = {}, method: str | None = None
+    ) -> Any:
+        sent = {**headers, **({"Authorization": f"Bearer {self.token}"} if self.token else {})}
+        return self._opener.open(
+            Request(self.url + path.removeprefix(self.url), data, sent, method=method), timeout=120
+        )
+
+    def fetch(self, path: str, data: bytes | None = None, headers: Mapping[str, str] = {}) -> bytes:
+        with self.open(path, data, headers) as reply:
+            return bytes(reply.read())
+
+    def get(self, path: str) -> str:
+        """Fetch a page, keeping cookies. `get(site.link)` signs in."""
+        return self.fetch(path).decode()
+
+    def post(self, path: str, headers: Mapping[str, str] = {}, **form: object) -> str:
+        token = next(cookie.value or "" for cookie in self.cookies if cookie.name == "csrftoken")
+        return self.fetch(path, urlencode(form, doseq=True).encode(), {"X-CSRFToken": token, **headers}).decode()
+
+    def make_token(self, project: int = 1) -> None:
+        self.token = re.findall(r"hl_[\w-]{43}", self.post(f"/projects/{project}/ask/api/", name="A script"))[0]
+
+    def api(self, path: str, method: str | None = None, /, **body: object) -> Any:
+        data = json.dumps(body).encode() if body else None
+        with self.open(f"/api/v1/{path}", data, {"Content-Type": "application/json"}, method) as reply:
+            return json.load(reply)
+
+    def is_healthy(self) -> bool:
+        with suppress(OSError):
+            return bool(self.get("/healthz"))
+        return False
+
+
+class Site(Visitor):
     """`hedgelab demo` or `hedgelab serve` on a free loopback port, in a process group of its own."""
 
     def __init__(self, folder: Path, *arguments: str, env: Mapping[str, str] = {}, program: Path = HEDGELAB) -> None:
@@ -52,8 +94,7 @@ class Site:
                 stderr=log,
                 start_new_session=True,
             )
-        self.cookies = CookieJar()
-        self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self.cookies))
+        super().__init__("")
 
     def __enter__(self) -> Self:
         try:
@@ -71,20 +112,6 @@ class Site:
         if self.process.poll() is not None:
             raise RuntimeError(f"Hedgelab did not start:\n{self.log.read_text()}")
         return re.search(r"(http://127\.0\.0\.1:\d+)/sign-in/\S+(?=\n)", self.log.read_text())
-
-    def fetch(self, path: str, data: bytes | None = None, headers: Mapping[str, str] = {}) -> bytes:
-        with self._opener.open(
-            Request(self.url + path.removeprefix(self.url), data, {**headers}), timeout=120
-        ) as reply:
-            return bytes(reply.read())
-
-    def get(self, path: str) -> str:
-        """Fetch a page, keeping cookies. `get(site.link)` signs in."""
-        return self.fetch(path).decode()
-
-    def post(self, path: str, headers: Mapping[str, str] = {}, **form: object) -> str:
-        token = next(cookie.value or "" for cookie in self.cookies if cookie.name == "csrftoken")
-        return self.fetch(path, urlencode(form, doseq=True).encode(), {"X-CSRFToken": token, **headers}).decode()
 
     def processes(self) -> list[psutil.Process]:
         root = psutil.Process(self.process.pid)

@@ -32,13 +32,21 @@ class Postgres:
         if self.user:
             shutil.chown(self.folder, self.user)
         self._run("initdb", "--username=bench", "--auth=trust", "--encoding=UTF8", "--no-locale")
-        self._run("pg_ctl", "start", "--wait", f"--log={self.folder}/log", "-o", f"-h 127.0.0.1 -p {self.port} -k ''")
-        self.pid = int((self.folder / "postmaster.pid").read_text().split()[0])
+        self.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._run("pg_ctl", "stop", "-m", "immediate")
+        if (self.folder / "postmaster.pid").exists():
+            self.stop()
         shutil.rmtree(self.folder)
+
+    def start(self) -> None:
+        self._run("pg_ctl", "start", "--wait", f"--log={self.folder}/log", "-o", f"-h 127.0.0.1 -p {self.port} -k ''")
+        self.pid = int((self.folder / "postmaster.pid").read_text().split()[0])
+
+    def stop(self) -> None:
+        """As in a crash."""
+        self._run("pg_ctl", "stop", "-m", "immediate")
 
     def _run(self, program: str, *arguments: str) -> None:
         command = [str(self.programs / program), "-D", str(self.folder), *arguments]

@@ -24,6 +24,11 @@ Usage: hedgelab COMMAND [OPTIONS]
   fit-lexicon       Build a lexicon from people's ratings of phrases
   fit-reader        Fit a reader to people's ratings of texts
   simulate          Rehearse a study with simulated participants, and estimate its power
+  train             Train a model to state its real confidence
+  backup            Write all the data to one file
+  restore           Load a backup, on either kind of database
+  web, worker, scheduler
+                    Run one part alone, on a server
   sign-in           Print a new one-time sign-in link
 
 `hedgelab COMMAND --help` lists a command's options, and `hedgelab help` Django's own commands."""

@@ -1,5 +1,6 @@
 """All settings, read from the environment. docs/operating.md lists the variables."""
 
+import re
 import secrets
 from datetime import timedelta
 from importlib.metadata import distribution
@@ -23,6 +24,13 @@ _assets = _package if (_package / "templates").is_dir() else _package.parent
 MANUAL = _assets / "docs"
 
 
+def _checked(name: str, pattern: str, shape: str, default: str = "") -> str:
+    """The message never repeats the value, which may hold a password."""
+    if (value := str(env.str(name, "")).strip()) and not re.fullmatch(pattern, value):
+        raise ImproperlyConfigured(f"{name} must be {shape}.")
+    return value or default
+
+
 def _stored_secret() -> str:
     path = HOME / "secret-key"
     with FileLock(HOME / "secret-key.lock"):
@@ -32,16 +40,22 @@ def _stored_secret() -> str:
         return path.read_text()
 
 
-SECRET_KEY = env.str("HEDGELAB_SECRET_KEY", "") or _stored_secret()
+_secret = _checked("HEDGELAB_SECRET_KEY", ".{50,}", "at least 50 characters, such as from `openssl rand -hex 32`")
+SECRET_KEY = _secret or _stored_secret()
 DEBUG = False
 
-PUBLIC_URL = env.str("HEDGELAB_URL", "").rstrip("/")
+_address = r"https?://(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?/?"
+PUBLIC_URL = _checked("HEDGELAB_URL", _address, "like https://hedgelab.example.org, with no path").rstrip("/")
 _public = urlsplit(PUBLIC_URL)
-if PUBLIC_URL and (_public.scheme not in ("http", "https") or not _public.hostname or _public.path):
-    raise ImproperlyConfigured("HEDGELAB_URL must look like https://hedgelab.example.org, with no path.")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *filter(None, [_public.hostname])]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL] if PUBLIC_URL else []
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _public.scheme == "https"
+if SECURE_SSL_REDIRECT:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_SSL_HOST = _public.netloc
+    # Browsers' preload lists want a year, so nothing here outlasts a month.
+    SECURE_HSTS_SECONDS, SECURE_HSTS_INCLUDE_SUBDOMAINS, SECURE_HSTS_PRELOAD = 30 * 24 * 3600, True, True
 # Browsers share cookies between ports, so Django's default names would clash with other local sites.
 SESSION_COOKIE_NAME = "hedgelab_session"
 
@@ -51,25 +65,33 @@ ENCODER = env.str("HEDGELAB_ENCODER", "sentence-transformers/all-MiniLM-L6-v2")
 MULTILINGUAL_ENCODER = env.str(
     "HEDGELAB_MULTILINGUAL_ENCODER", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 )
-DEVICE = env.str("HEDGELAB_DEVICE", "")
-DTYPE = env.str("HEDGELAB_DTYPE", "")
+DEVICE = _checked("HEDGELAB_DEVICE", r"(?:cpu|cuda|mps|xpu)(?::\d+)?", "a torch device, such as cpu, cuda:1 or mps")
+DTYPE = _checked("HEDGELAB_DTYPE", "float32|b?float16|auto", "float32, bfloat16, float16 or auto")
 
 _database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": HOME / "hedgelab.sqlite3"}
-if env.str("DATABASE_URL", ""):
+_server = r"postgres(?:ql)?://(?:[^@/?#]*@)?(?:[^:@/?#]*|\[[0-9a-f:]+\])(?::\d{1,5})?/[^/?#]+(?:\?.*)?"
+if _checked("DATABASE_URL", _server, "like postgres://user:password@host/name, or unset for the embedded database"):
     _database = env.db()
-if _database.get("ENGINE") == "django.db.backends.sqlite3":
+    # A server that has gone silent must not hang a page or a job.
+    _database["OPTIONS"] = {"connect_timeout": 5, "keepalives_idle": 10, "tcp_user_timeout": 20_000} | _database.get(
+        "OPTIONS", {}
+    )
+    if SECURE_SSL_REDIRECT and not _secret:
+        raise ImproperlyConfigured("A server needs HEDGELAB_SECRET_KEY, the same for all of its processes.")
+else:
     # Immediate transactions queue for the write lock instead of failing when a read turns into a write.
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL;",
     }
-elif _database.get("ENGINE") != "django.db.backends.postgresql":
-    raise ImproperlyConfigured("DATABASE_URL must start with postgres://, or be unset for the embedded database.")
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "") or "filesystem://localhost"
+CELERY_BROKER_URL = _checked(
+    "CELERY_BROKER_URL", "rediss?://.+|filesystem://.*", "like redis://host:6379/0, or unset", "filesystem://localhost"
+)
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, object]
 if CELERY_BROKER_URL.startswith("filesystem:"):
     _broker = HOME / "broker"
     (_broker / "messages").mkdir(parents=True, exist_ok=True)
@@ -79,6 +101,8 @@ if CELERY_BROKER_URL.startswith("filesystem:"):
         "control_folder": str(_broker / "control"),
         "polling_interval": 0.25,
     }
+else:
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_DEFAULT_QUEUE = "default"
 CELERY_TASK_IGNORE_RESULT = True
@@ -118,6 +142,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "apps.ops.faults.size_limit",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -140,6 +165,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "apps.ops.faults.disk",
             ],
         },
     }
@@ -176,11 +202,23 @@ AXES_DISABLE_ACCESS_LOG = True
 AXES_RESET_ON_SUCCESS = True
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["apps.projects.api.TokenAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["apps.api.auth.TokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "EXCEPTION_HANDLER": "apps.projects.api.handle_exception",
+    "EXCEPTION_HANDLER": "apps.api.auth.handle_exception",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_THROTTLE_CLASSES": ["apps.api.auth.Throttle"],
+    "DEFAULT_THROTTLE_RATES": {"member": _checked("HEDGELAB_API_RATE", "[1-9][0-9]{0,6}", "a number", "600") + "/min"},
+    "URL_FORMAT_OVERRIDE": None,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Hedgelab",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SORT_OPERATIONS": False,
+    "POSTPROCESSING_HOOKS": [],
 }
 
 TIME_ZONE = "UTC"

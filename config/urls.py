@@ -15,5 +15,6 @@ urlpatterns = [
     path("projects/<int:project_id>/", include("apps.training.urls")),
     path("projects/<int:project_id>/", include("apps.reports.urls")),
     path("projects/<int:project_id>/", include("apps.asking.urls")),
-    path("api/v1/", include("apps.asking.api")),
+    path("api/v1/", include("apps.api.urls")),
 ]
+handler500 = "apps.ops.faults.server_error"

@@ -79,7 +79,7 @@ function figure(chart, token, isNarrow) {
     layout[`yaxis${id}`] = axisLayout(chart, chart.y, token, isNarrow);
     layout.shapes.push(...guides(chart, id, token));
     const place = { xref: `x${id} domain`, yref: `y${id} domain`, x: 0.5, y: 1, yanchor: "bottom" };
-    if (panel) layout.annotations.push({ text: `<b>${plain(panel)}</b>`, showarrow: false, ...place });
+    if (panel) layout.annotations.push({ text: plain(panel), font: { weight: 700 }, showarrow: false, ...place });
     return KINDS[chart.kind](chart, chart.points.filter((point) => point.panel === panel), token).map((each) => ({
       ...each,
       xaxis: `x${id}`,

@@ -28,7 +28,7 @@ function hover(chart, point) {
   const names = [point.series, point.answers?.length && `${point.answers} answers`, chart.y.field !== "group" && point.group];
   const last = axes.at(-1);
   return [
-    ...names.filter(Boolean).map((name) => `<b>${short(name, 80)}</b>`),
+    ...names.filter(Boolean).map((name) => short(name, 80)),
     ...axes.map((axis) => (axis.title ? `${plain(axis.title)}: ` : "") + written(point[axis.field], axis)),
     point.low != null && `95% interval ${written(point.low, last)} to ${written(point.high, last)}`,
     point.n && `n = ${(point.kept ?? point.n).toLocaleString("en")}`,

@@ -7,6 +7,7 @@ from pathlib import Path
 import psycopg
 import pytest
 from django.conf import settings
+from django.core.cache import cache
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
@@ -115,3 +116,8 @@ def services():
         connection.execute(f"CREATE DATABASE {name}")
         yield {**env, "DATABASE_URL": f"{server.rpartition('/')[0]}/{name}"}
         connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture(autouse=True)
+def _fresh_throttle():
+    cache.clear()

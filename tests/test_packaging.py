@@ -13,7 +13,7 @@ from benchmarks.harness import Site, environment
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.packaging
+@pytest.mark.whole
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_an_install_runs_a_model_and_serves_styled_pages(source, tmp_path, services, model_folders):
     requirement = f"hedgelab[local] @ git+file://localhost{ROOT}"  # Older pips need the host.

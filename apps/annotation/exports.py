@@ -9,12 +9,15 @@ from itertools import chain, pairwise
 from typing import Any
 from xml.sax.saxutils import quoteattr
 
+from django.http import Http404, StreamingHttpResponse
+
 from apps.annotation.kinds import NO_ANSWER, RATING, SPANS, Choosing, Value
 from apps.annotation.label_studio import PERCENT, SCOPE
 from apps.annotation.models import AnnotationQueue, State, Use
 from apps.annotation.records import Record, records
 from apps.annotation.spans import Span
-from apps.tables.export import csv_chunks, in_chunks, json_lines
+from apps.projects.pages import download
+from apps.tables.export import csv_chunks, in_chunks, json_lines, needs_guard
 
 Json = dict[str, Any]
 
@@ -82,14 +85,14 @@ def as_csv(queue: AnnotationQueue) -> Iterator[str]:
             return [(row["probability"], row["probability"] is None, (row.get("suggestion") or {}).get("probability"))]
         if queue.task != SPANS:
             return [(row["choice"], row.get("swapped"))]
-        return [
-            (
-                *(span[key] for key in ("start", "end", "text", "label", "suggested")),
-                *map(scope.get, ("start", "end", "text")),
-            )
-            for span in row["spans"]
-            for scope in [span["scope"] or {}]
-        ] or [(None,) * len(own)]
+        # The offsets are into the cell as it is written.
+        shift = needs_guard(row["text"])
+
+        def stretch(span: Span | None) -> Sequence[object]:
+            return (span["start"] + shift, span["end"] + shift, span["text"]) if span else (None,) * 3
+
+        spans = [(*stretch(span), span["label"], span["suggested"], *stretch(span["scope"])) for span in row["spans"]]
+        return spans or [(None,) * len(own)]
 
     def rows() -> Iterator[list[object]]:
         for row in label_rows(queue):
@@ -175,7 +178,7 @@ def _results(value: Value) -> Iterator[Json]:
 
 
 def as_label_studio(queue: AnnotationQueue) -> Iterator[str]:
-    """Every item, so that work can go on there. `annotators` names each annotation's, since it has other users."""
+    """Every item, so that work can go on there. It has other users, so `annotators` has each name with its seconds."""
     labels = queue.guidelines.latest("version").labels
     name_of = cache(lambda key: queue.annotators.get(pk=key).name)
 
@@ -187,10 +190,8 @@ def as_label_studio(queue: AnnotationQueue) -> Iterator[str]:
         ]
         made += [{"result": list(_results(_named(item.final, labels))), "ground_truth": True}] if item.final else []
         data = {name: getattr(item, name) for name in ("text", "other", "question", "verdict", "use", "explanation")}
-        data |= {
-            "id": item.source_id,
-            "annotators": [name_of(each.annotator) for each in own] + [""] * bool(item.final),
-        }
+        authors = [[name_of(each.annotator), one["lead_time"]] for each, one in zip(own, made, strict=False)]
+        data |= {"id": item.source_id, "annotators": authors}
         return f"{',' * (item.number > 1)}\n{json.dumps({'id': item.number, 'data': data, 'annotations': made})}"
 
     return in_chunks(chain("[", map(task, records(queue, only_labelled=False)), "\n]\n"))
@@ -225,3 +226,9 @@ FILES: dict[str, tuple[str, Callable[[AnnotationQueue], Iterator[str]]]] = {
 
 def files_of(queue: AnnotationQueue) -> dict[str, tuple[str, Callable[[AnnotationQueue], Iterator[str]]]]:
     return {name: file for name, file in FILES.items() if queue.task == SPANS or file[1] is not as_conll}
+
+
+def queue_file(queue: AnnotationQueue, name: str) -> StreamingHttpResponse:
+    if name not in (files := files_of(queue)):
+        raise Http404
+    return download(f"queue-{queue.pk}-{name}", files[name][1](queue))

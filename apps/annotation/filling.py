@@ -5,7 +5,7 @@ from itertools import islice
 from random import Random
 
 from apps.annotation.assigning import disagreement
-from apps.annotation.kinds import LABELS, SPANS
+from apps.annotation.kinds import LABELS
 from apps.annotation.label_studio import LabelStudioFile, is_label_studio
 from apps.annotation.models import Adjudication, Annotation, AnnotationQueue, Annotator, Item, Order, State, Use
 from apps.annotation.queues import check_labels, empty_queue
@@ -14,14 +14,15 @@ from apps.annotation.suggesting import doubt_about
 from apps.errors import UserError
 from apps.projects.leases import Lease
 from apps.tables.cells import text_key
-from apps.tables.reader import MAX_ROWS, Table
+from apps.tables.limits import MAX_ROWS
+from apps.tables.reader import Table
 
 BATCH = 2000
 MOST_ANNOTATORS = 1000
 
 
 def file_entries(table: Table, task: str, source: Source, labels: list[str]) -> Iterator[Entry]:
-    """`labels` gains those that the file uses."""
+    """`labels` gains any others that the file uses."""
     if is_label_studio(table):
         return LabelStudioFile(table, task, source.scale, labels).entries()
     return table_entries(table, task)
@@ -43,7 +44,7 @@ def fill_queue(lease: Lease) -> None:
 
 
 def _fill(queue: AnnotationQueue, lease: Lease) -> None:
-    source, labels = Source(**queue.source), list[str]()
+    source, labels = Source(**queue.source), list(LABELS)
     if queue.run:
         entries = run_entries(queue.run, queue.task, source)
     elif upload := queue.upload:
@@ -68,8 +69,8 @@ def _fill(queue: AnnotationQueue, lease: Lease) -> None:
     check_labels(labels)
     with lease.saving():
         Annotator.objects.bulk_update(annotators.values(), ["steps", "done"])
-        if labels and queue.task == SPANS and labels != list(LABELS):
-            queue.guidelines.update(labels=labels, text="")
+        if len(labels) > len(LABELS):
+            queue.guidelines.update(labels=labels)
         upload, queue.upload, queue.is_ready = queue.upload, None, True
         queue.save()
         if upload:
@@ -98,7 +99,7 @@ def _store_given(queue: AnnotationQueue, items: list[tuple[Item, Entry]], annota
             if name not in annotators:
                 if len(annotators) == MOST_ANNOTATORS:
                     raise UserError(f"The file has more than the limit of {MOST_ANNOTATORS:,} annotators.")
-                annotators[name] = queue.annotators.create(name=name, is_active=False)
+                annotators[name] = queue.annotators.create(name=name)
             by = annotators[name]
             by.steps = by.done = by.done + 1
             made = {"step": by.steps, "state": State.DONE, "value": value, "milliseconds": milliseconds}

@@ -126,7 +126,9 @@ class GuidelineForm(forms.Form):
 
 class InvitationForm(forms.Form):
     name = forms.CharField(
-        label="Their name", max_length=100, help_text="Any name that you know them by, or a member's username."
+        label="Their name",
+        max_length=100,
+        help_text="Or a member's username. In all of a project's queues, one name is one person.",
     )
 
 

@@ -17,10 +17,9 @@ from apps.annotation.kinds import AUDITS, NO_ANSWER, RATING, SPANS, Value
 from apps.annotation.models import Use
 from apps.annotation.sources import USES, Entry, Given, choice_of
 from apps.annotation.spans import Span, checked_cues, stretch
-from apps.errors import UserError
+from apps.errors import TableError, UserError
 from apps.tables.cells import clean_text, same_label
 from apps.tables.columns import Values
-from apps.tables.formats import TableError
 from apps.tables.reader import Table
 from apps.tables.scales import read_probabilities
 
@@ -136,20 +135,21 @@ class LabelStudioFile:
         if self.task in AUDITS and not (verdict := choice_of(self.task, fields.get("verdict", "")) or ""):
             raise UserError("its data need the verdict to audit, named “verdict”.")
         given: dict[str, Given] = {}
-        final, names = None, data.get("annotators") or []
+        final, authors = None, [(str(name), float(seconds)) for name, seconds in data.get("annotators") or ()]
         for place, one in enumerate(made):
             if one.get("was_cancelled") or (value := self._value(raw, text, one["result"], numbers)) is None:
                 continue
-            by = one.get("completed_by")
+            by, seconds = one.get("completed_by"), float(one.get("lead_time") or 0)
             by = by.get("email") or by.get("id") if isinstance(by, dict) else by
-            name = clean_text(str(names[place] if place < len(names) else f"Label Studio user {by or place + 1}"))[:200]
-            if one.get("ground_truth"):
-                final = value
-            if name and name in given:
+            final = value if one.get("ground_truth") else final
+            # An annotation that came from Hedgelab is known by its time. Its adjudications have none.
+            if author := next((each for each in authors if each[1] == seconds), None):
+                authors.remove(author)
+            elif one.get("ground_truth") and not seconds:
+                continue
+            if (name := clean_text(author[0] if author else f"Label Studio user {by or place + 1}")[:200]) in given:
                 raise UserError(f"{name} has annotated it twice. Keep one.")
-            if name:
-                seconds = float(one.get("lead_time") or 0)
-                given[name] = Given(name, value, round(1000 * seconds) if 0 < seconds < 10**6 else None)
+            given[name] = Given(name, value, round(1000 * seconds) if 0 < seconds < 10**6 else None)
         return Entry(
             text,
             other,

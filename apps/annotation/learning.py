@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from django.db import transaction
 
-from apps.annotation.kinds import GRADE, RATING, SPANS, UNCLEAR
+from apps.annotation.kinds import GRADE, RATING, SPANS
 from apps.annotation.models import AnnotationQueue, Annotator, Fit, Use
 from apps.annotation.records import Record, records
 from apps.errors import UserError
@@ -134,13 +134,14 @@ def _make_lexicon(fit: Fit, texts: dict[int, Rated], name: str, source: str, lea
         fit.save()
 
 
-def mark_run(*, queue: AnnotationQueue, by: User) -> int:
-    """Each finished or adjudicated item's grade becomes a mark on its answer. It returns how many."""
-    count = 0
+def mark_run(*, queue: AnnotationQueue, by: User) -> tuple[int, int]:
+    """Each settled item's grade becomes a mark on its answer. It returns how many, and how many already had another."""
+    marked = kept = 0
     for record in records(queue) if queue.task == GRADE else ():
-        item, settled = record.item, record.settled(queue.kind)
-        is_finished = item.final or len(record.counted) >= queue.overlap
-        if item.wording and is_finished and settled and settled["choice"] != UNCLEAR:
-            mark_answer(answer=Answer.objects.get(wordings=item.wording), user=by, mark=settled["choice"] == "right")
-            count += 1
-    return count
+        if record.item.wording and (verdict := record.verdict(queue)):
+            answer = Answer.objects.get(wordings=record.item.wording)
+            if answer.mark is None:
+                mark_answer(answer=answer, user=by, mark=verdict == "right")
+            is_other = answer.mark not in (None, verdict == "right")
+            marked, kept = marked + (not is_other), kept + is_other
+    return marked, kept

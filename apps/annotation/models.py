@@ -4,7 +4,7 @@ from django.db import models
 
 from apps.annotation.kinds import KINDS, Kind
 from apps.phrases.models import FittedReader, Lexicon
-from apps.projects.models import Job, Project, Upload, User
+from apps.projects.models import Job, Membership, Project, Upload, User
 from apps.runs.models import Run, Wording
 
 
@@ -114,9 +114,15 @@ class Annotator(models.Model):
     """One person in one queue. Without a user, their labels were imported."""
 
     queue = models.ForeignKey(AnnotationQueue, on_delete=models.CASCADE, related_name="annotators", db_index=False)
-    user = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="annotators")
+    user = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     name = models.CharField(max_length=200)
-    is_active = models.BooleanField(default=True)
+    membership = models.ForeignKey(
+        Membership,
+        null=True,
+        on_delete=models.SET_NULL,
+        related_name="annotators",
+        help_text="Null once they are stopped, or leave the project.",
+    )
     cursor = models.BigIntegerField(default=0, help_text="No item of a lower rank has a place for them.")
     steps = models.PositiveIntegerField(default=0, help_text="Items handed to them.")
     done = models.PositiveIntegerField(default=0)

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
 from django.db import transaction
-from django.db.models import F, Sum
+from django.db.models import F, Q, Sum
 from django.db.models.functions import Greatest
+from django.urls import reverse
 
 from apps.annotation.assigning import count_spare, hold, note_change, release
 from apps.annotation.kinds import AUDITS, KINDS, LABELS, PAIR, RATING, SPANS, Value
@@ -14,7 +15,7 @@ from apps.annotation.sources import Source
 from apps.errors import UserError
 from apps.phrases.lexicons import default_lexicon
 from apps.phrases.models import Lexicon
-from apps.projects.accounts import ensure_annotating_member
+from apps.projects.accounts import create_sign_in_link, ensure_annotating_member, sign_guest_out
 from apps.projects.jobs import cancel_job, queue_job
 from apps.projects.models import Project, Queue, Upload, User
 from apps.runs.models import Run
@@ -107,21 +108,37 @@ def revise_guidelines(
 
 @transaction.atomic
 def enrol(*, queue: AnnotationQueue, user: User) -> Annotator:
+    """Imported labels under their name are theirs, so that they are not asked about those items again."""
     hold(queue)
-    return queue.annotators.update_or_create(user=user, defaults={"name": user.name, "is_active": True})[0]
+    own = queue.annotators.filter(Q(user=user) | Q(user=None, name__iexact=user.name)).order_by(
+        F("user").asc(nulls_last=True)
+    )
+    annotator = own.first() or Annotator(queue=queue, name=user.name)
+    annotator.user, annotator.membership = user, queue.project.memberships.get(user=user)
+    annotator.save()
+    return annotator
 
 
 @transaction.atomic
 def invite(*, queue: AnnotationQueue, name: str) -> Annotator:
-    """A member of that name, or else a guest who is made for it."""
-    return enrol(queue=queue, user=ensure_annotating_member(project=queue.project, name=name))
+    """A member of that name, or else a guest. Inviting a guest to the same queue again ends their earlier links."""
+    user = ensure_annotating_member(project=queue.project, name=name)
+    if user.is_guest and queue.annotators.filter(user=user).exists():
+        sign_guest_out(guest=user)
+    return enrol(queue=queue, user=user)
+
+
+def link_for(annotator: Annotator) -> str:
+    """The path to their work. A guest's signs them in."""
+    path, user = reverse("annotate", args=[annotator.queue.project_id, annotator.queue_id]), annotator.user
+    return f"{create_sign_in_link(user=user)}?next={path}" if user and user.is_guest else path
 
 
 @transaction.atomic
 def dismiss(*, annotator: Annotator) -> None:
     """Their labels stay."""
     hold(annotator.queue)
-    Annotator.objects.filter(pk=annotator.pk).update(is_active=False)
+    Annotator.objects.filter(pk=annotator.pk).update(membership=None)
     for held in annotator.annotations.filter(state=State.HELD):
         release(annotator.queue, held, State.LAPSED)
 

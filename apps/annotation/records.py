@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 
-from apps.annotation.kinds import Kind, Value
+from apps.annotation.kinds import UNCLEAR, Kind, Value
 from apps.annotation.models import Annotation, AnnotationQueue, State
 
 BATCH = 2000
@@ -23,6 +23,11 @@ class Record(NamedTuple):
     @property
     def counted(self) -> list[Any]:
         return [label for label in self.labels if label.state == State.DONE]
+
+    def verdict(self, queue: AnnotationQueue) -> str | None:
+        """Of an audit, once it is adjudicated or has all its labels and a majority."""
+        settled = self.settled(queue.kind) if self.item.final or len(self.counted) >= queue.overlap else None
+        return settled["choice"] if settled and settled["choice"] != UNCLEAR else None
 
     def settled(self, kind: Kind) -> Value | None:
         """The adjudication, or else the consensus."""

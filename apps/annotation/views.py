@@ -5,26 +5,26 @@ from typing import Any
 
 from django.contrib import messages
 from django.db.models import Count, Q
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from apps.annotation import learning, queues
-from apps.annotation.exports import files_of
+from apps.annotation import exports, learning, queues
 from apps.annotation.filling import file_entries
 from apps.annotation.forms import GuidelineForm, InvitationForm, QueueForm, SettingsForm
-from apps.annotation.kinds import SPANS
+from apps.annotation.kinds import RATING, SPANS
 from apps.annotation.label_studio import LabelStudioFile, is_label_studio
 from apps.annotation.models import Annotation, AnnotationQueue, State, Use
 from apps.annotation.sources import Source, open_texts
 from apps.errors import UserError
 from apps.projects.access import ProjectRequest, project_view
-from apps.projects.accounts import create_sign_in_link
+from apps.projects.errands import FEW_ROWS, run_errand
 from apps.projects.jobs import is_unattended
-from apps.projects.pages import download, paginate, polled, public_url
+from apps.projects.models import Project, User
+from apps.projects.pages import paginate, polled, public_url
 from apps.projects.uploads import PREVIEW_ROWS, MappingForm, UploadForm, name_from_file
 from apps.runs.views import get_run
 
@@ -111,11 +111,9 @@ def queue_home(request: ProjectRequest, queue_id: int) -> HttpResponse:
         return HttpResponseClientRefresh()
     form = InvitationForm(request.POST or None)
     if form.is_valid():
-        user = queues.invite(queue=queue, name=form.cleaned_data["name"]).user
-        assert user
-        path = reverse("annotate", args=[request.project.pk, queue.pk])
-        link = f"{create_sign_in_link(user=user)}?next={path}" if user.is_guest else path
-        context["invitation"], form = {"user": user, "link": public_url(request, link)}, InvitationForm()
+        annotator = queues.invite(queue=queue, name=form.cleaned_data["name"])
+        context["invitation"] = {"user": annotator.user, "link": public_url(request, queues.link_for(annotator))}
+        form = InvitationForm()
     uses = queue.items.exclude(use=Use.ORDINARY).aggregate(
         **{use: Count("pk", filter=Q(use=use)) for use in Use.values}
     )
@@ -177,31 +175,34 @@ def delete_queue(request: ProjectRequest, queue_id: int) -> HttpResponse:
     return redirect("queues", request.project.pk)
 
 
+def _mark(project: Project, queue_id: int, user_id: int) -> tuple[str, str]:
+    count, kept = learning.mark_run(queue=project.queues.get(pk=queue_id), by=User.objects.get(pk=user_id))
+    return reverse(
+        "use-labels", args=[project.pk, queue_id]
+    ), f"Answers marked: {count:,}." + f" Left alone, since someone had marked them otherwise: {kept:,}." * bool(kept)
+
+
 @polled
 @project_view()
 def use_labels(request: ProjectRequest, queue_id: int) -> HttpResponse:
     queue, wanted = get_queue(request, queue_id), request.POST.get("make")
-    if wanted:
-        try:
-            if wanted == "marks":
-                messages.success(request, f"Answers marked: {learning.mark_run(queue=queue, by=request.user):,}.")
-            else:
-                learning.start_fit(queue=queue, is_reader=wanted == "reader")
-        except UserError as error:
-            messages.error(request, str(error))
+    if wanted == "marks":
+        given = {"queue_id": queue.pk, "user_id": request.user.pk}
+        return run_errand(
+            request, "Marking the answers", _mark, queue.labelled <= FEW_ROWS // 20, request.path, **given
+        )
+    if wanted and queue.task in (SPANS, RATING):
+        learning.start_fit(queue=queue, is_reader=wanted == "reader")
         return redirect(request.path)
     fits = queue.fits.select_related("job", "lexicon", "reader__job").order_by("-pk")
     shown = fits.defer("lexicon__entries", "reader__examples", "reader__weights")[:10]
     jobs = [(fit, fit.reader.job if fit.reader else fit.job) for fit in shown]
     active = next((job for _, job in jobs if job.is_active), None)
     context = {"queue": queue, "fits": jobs, "active": active, "unattended": active and is_unattended(active)}
-    context["files"] = [(name, label) for name, (label, _) in files_of(queue).items()]
+    context["files"] = [(name, label) for name, (label, _) in exports.files_of(queue).items()]
     return render(request, "annotation/use.html#live" if request.htmx else "annotation/use.html", context)
 
 
 @project_view()
 def queue_file(request: ProjectRequest, queue_id: int, name: str) -> HttpResponseBase:
-    queue = get_queue(request, queue_id)
-    if name not in (files := files_of(queue)):
-        raise Http404
-    return download(f"queue-{queue.pk}-{name}", files[name][1](queue))
+    return exports.queue_file(get_queue(request, queue_id), name)

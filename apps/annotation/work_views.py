@@ -26,7 +26,7 @@ def _whole(text: str) -> int | None:
 
 def _annotator(request: ProjectRequest, queue_id: int) -> Annotator:
     """A researcher joins a queue by opening it."""
-    own = Annotator.objects.filter(queue=queue_id, queue__project=request.project, user=request.user, is_active=True)
+    own = Annotator.objects.filter(queue=queue_id, membership__project=request.project, user=request.user)
     if found := own.select_related("queue").first():
         return found
     if request.role == Role.ANNOTATOR:

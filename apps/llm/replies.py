@@ -46,7 +46,10 @@ def split_reasoning(text: str) -> tuple[str, str]:
 def parse(made: Generation, expects_marker: bool = False) -> Parsed:
     text, thinking = split_reasoning(made.text)
     steps = ""
-    if markers := list(MARKED.finditer(text)):
+    # A marker among or after the tags would cut the answer off from its confidence.
+    tagged = list(PAIR.finditer(text)) if "</confidence>" in text.casefold() else []
+    markers = [m for m in MARKED.finditer(text) if not any(p.start() <= m.start() < p.end() for p in tagged)]
+    if markers := [marker for marker in markers if not tagged or marker.end() <= tagged[-1].start()]:
         steps, text = text[: markers[-1].start()].rstrip("*_# \n"), text[markers[-1].end() :].strip()
     elif expects_marker and made.truncated:
         steps, text = text, ""

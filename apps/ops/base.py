@@ -8,19 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, call_command
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import BaseCommand
+from django.db import OperationalError
 
-from apps.errors import UserError
+from apps.errors import TableError, UserError
 from apps.ops.terminal import Progress
+from apps.ops.upgrading import upgrade
 from apps.projects.accounts import ensure_administrator, ensure_project
 from apps.projects.models import Project
 from apps.projects.uploads import name_from_file
 from apps.questions.importing import COLUMNS, import_questions, open_questions
 from apps.questions.models import QuestionSet
-from apps.tables.formats import TableError, check_size
+from apps.tables.limits import check_size
 from apps.tables.reader import Column
 
 # Where `serve` last listened, for commands that print a link.
@@ -54,7 +53,7 @@ class HedgelabCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> None:
         self.stderr.style_func = None
         try:
-            _migrate()
+            upgrade()
             super().execute(*args, **options)
         except UserError as error:
             sys.exit(f"Error: {error}")
@@ -130,10 +129,3 @@ class QuestionFileCommand(ImportCommand):
         if not matched.keys() & {"answer", "aliases"}:
             self.stderr.write("No column holds accepted answers, so none can be graded. See --column answer=HEADER.")
         return imported
-
-
-def _migrate() -> None:
-    with FileLock(settings.HOME / "migrate.lock"):
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False)

@@ -5,7 +5,6 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,8 +13,8 @@ from typing import Self
 from django.conf import settings
 from django.db import Error, connection
 
-from apps.endpoints.registry import model_name
 from apps.errors import UserError
+from apps.ops import processes
 from apps.projects.jobs import ALWAYS_ATTENDED
 from apps.projects.models import Job, Queue, Worker
 
@@ -47,9 +46,8 @@ class Child:
 
     def start(self) -> None:
         self.started = time.monotonic()
-        # -P and the working folder keep a user's own config.py or apps/ from being imported in place of ours.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", *self.arguments],
+            processes.command_line(self.arguments),
             cwd=settings.HOME,
             env=self.env,
             stdin=subprocess.DEVNULL,
@@ -76,23 +74,13 @@ class Supervisor:
         self.port: int = self.socket.getsockname()[1]
         self.stopping = False
         self.workers = {queue: f"{queue}-{os.getpid()}@{socket.gethostname()}" for queue in Queue.values}
-        celery = ["celery", "--quiet", "--app=config.celery"]
-        worker = [*celery, "worker", "--pool=solo", "--without-gossip", "--without-mingle", "--without-heartbeat"]
-        web = ["gunicorn", "config.wsgi", f"--bind=fd://{self.socket.fileno()}", "--workers=2", "--threads=4"]
-        web += ["--preload", "--log-level=warning", "--no-control-socket", "--graceful-timeout=5"]
-        # The children work in another folder, so relative paths are made whole for them.
-        env = {
-            **os.environ,
-            "HEDGELAB_HOME": str(settings.HOME),
-            "HEDGELAB_MODEL": model_name(settings.DEFAULT_MODEL),
-            "HEDGELAB_JUDGE": model_name(settings.JUDGE_MODEL),
-        }
+        env, web = processes.environment(), processes.web(f"fd://{self.socket.fileno()}")
         self.children = [
             Child("web server", web, env, sockets=(self.socket.fileno(),)),
-            Child("scheduler", [*celery, "beat"], env),
+            Child("scheduler", processes.SCHEDULER, env),
             # Workers give way to the web server, so that participants' pages stay quick during a run.
             *(
-                Child(f"{queue} worker", [*worker, f"--queues={queue}", f"--hostname={name}"], env, niceness=5)
+                Child(f"{queue} worker", processes.worker(queue, name), env, niceness=5)
                 for queue, name in self.workers.items()
             ),
         ]
@@ -108,11 +96,11 @@ class Supervisor:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        processes = [child.process for child in self.children if child.process]
-        for process in processes:
+        running = [child.process for child in self.children if child.process]
+        for process in running:
             process.terminate()
         deadline = time.monotonic() + GRACE_SECONDS
-        for process in processes:
+        for process in running:
             try:
                 process.wait(max(0, deadline - time.monotonic()))
             except subprocess.TimeoutExpired:

@@ -77,21 +77,24 @@ def _flags(session: ParticipantSession) -> dict[str, Any]:
     }
 
 
-def _broken_rule(design: Design, flags: Mapping[str, Any]) -> str:
+def _broken_rule(design: Design, flags: Mapping[str, Any]) -> tuple[str, str]:
+    """The outcome of someone who has reached the end, and the reason to exclude them, if any."""
     if flags["failed_checks"] > design.settings["most_failed"]:
-        return f"Failed {flags['failed_checks']} of {design.settings['checks']} attention checks."
+        return (
+            Outcome.FAILED_CHECKS,
+            f"Failed {flags['failed_checks']} of {design.settings['checks']} attention checks.",
+        )
     if flags["median_ms"] is not None and flags["median_ms"] < design.settings["fastest"]:
-        return f"A median of {flags['median_ms']:,} ms a trial."
-    return ""
+        return Outcome.FINISHED, f"A median of {flags['median_ms']:,} ms a trial."
+    return Outcome.FINISHED, ""
 
 
 def _end(session: ParticipantSession, outcome: str) -> None:
     """Someone whose place was given away while they were idle may still finish and be paid, outside the quota."""
     flags, reason = _flags(session), ""
     if outcome == Outcome.FINISHED:
-        reason = _broken_rule(session.design, flags) or OVER_QUOTA * (not has_room(session))
-        if flags["failed_checks"] > session.design.settings["most_failed"]:
-            outcome = Outcome.FAILED_CHECKS
+        outcome, reason = _broken_rule(session.design, flags)
+        reason = reason or OVER_QUOTA * (not has_room(session))
     unended = ParticipantSession.objects.filter(pk=session.pk, outcome=Outcome.NONE)
     if unended.update(outcome=outcome, flags=flags, ended_at=timezone.now(), carried={}) and reason:
         exclude(session=session, reason=reason, by=None)

@@ -47,7 +47,6 @@ def rated_texts(table: Table, scale: str | None) -> tuple[list[tuple[str, float]
     return [pair for pair in zip(columns["text"][:], values.tolist(), strict=True) if not isnan(pair[1])], found
 
 
-@transaction.atomic
 def start_fitting(
     *, project: Project, name: str, ratings: Iterable[tuple[str, float]], source: str, base: str = ""
 ) -> FittedReader:
@@ -60,16 +59,17 @@ def start_fitting(
     if not FEWEST_TEXTS <= len(by_text) <= MOST_TEXTS:
         raise UserError(f"A reader needs {FEWEST_TEXTS} to {MOST_TEXTS:,} different rated texts, not {len(by_text):,}.")
     is_english = sum(not ENGLISH_WORDS.isdisjoint(text.lower().split()) for text in by_text) > len(by_text) / 4
-    return project.readers.create(
-        **next_version(project, project.readers.all(), name),
-        job=queue_job(project=project, handler="apps.phrases.fitting.fit_reader", queue=Queue.MODELS),
-        source=source,
-        base=model_name(base or (settings.ENCODER if is_english else settings.MULTILINGUAL_ENCODER)),
-        # In an order that the file's has no say in, so that the same ratings give the same reader.
-        examples=[(text, fmean(by_text[text]), len(by_text[text])) for text in sorted(by_text, key=text_key)],
-        texts=len(by_text),
-        ratings=sum(map(len, by_text.values())),
-    )
+    with transaction.atomic():
+        return project.readers.create(
+            **next_version(project, project.readers.all(), name),
+            job=queue_job(project=project, handler="apps.phrases.fitting.fit_reader", queue=Queue.MODELS),
+            source=source,
+            base=model_name(base or (settings.ENCODER if is_english else settings.MULTILINGUAL_ENCODER)),
+            # In an order that the file's has no say in, so that the same ratings give the same reader.
+            examples=[(text, fmean(by_text[text]), len(by_text[text])) for text in sorted(by_text, key=text_key)],
+            texts=len(by_text),
+            ratings=sum(map(len, by_text.values())),
+        )
 
 
 def fit_reader(lease: Lease) -> None:

@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apps.errors import UserError
+from apps.errors import TableError, UserError
 from apps.phrases.cues import find_cues
 from apps.phrases.lexicon import CLAIM, Phrase
 from apps.tables.cells import same_label
 from apps.tables.columns import MISSING, Values, read_columns
-from apps.tables.formats import TableError
 from apps.tables.reader import Column, Table, fold, read_table
 from apps.tables.scales import number, read_probabilities
 

@@ -8,6 +8,7 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
@@ -26,9 +27,11 @@ from apps.phrases.lexicons import (
 from apps.phrases.models import Lexicon
 from apps.phrases.ratings import open_ratings, tally_file
 from apps.projects.access import ProjectRequest, project_view
+from apps.projects.errands import run_errand
 from apps.projects.jobs import is_unattended
+from apps.projects.models import Project
 from apps.projects.pages import csv_response, paginate, polled
-from apps.projects.uploads import PREVIEW_ROWS, UploadForm, name_from_file
+from apps.projects.uploads import PREVIEW_ROWS, UploadForm, consumed, is_small, name_from_file
 from apps.tables.reader import Table
 
 LABELS = {"phrase": "Phrase, if a row is a rating", "probability": "Rating", "count": "How many gave it"}
@@ -53,6 +56,22 @@ def _preview(request: ProjectRequest, table: Table, template: str, context: dict
     return render(request, f"{template}#preview" if request.htmx else template, context)
 
 
+def _build_lexicon(project: Project, upload_id: str, mapping: dict[str, str], **given: Any) -> tuple[str, str]:
+    with consumed(project, upload_id) as (file, data):
+        source, parent = given["source"] or f"Ratings from {file}.", given["parent"]
+        first, *others = fit_lexicons(
+            project=project,
+            name=given["name"],
+            tally=tally_file(open_ratings(file, data, mapping), given["scale"], source, given["skip"] or ()),
+            source=source,
+            language=given["language"],
+            parent=lexicons_of(project).filter(pk=parent).first() if parent.isdecimal() else None,
+            shrinks=parent != "none",
+        )
+    message = f"Made {first}{f', and one for each of {len(others)} audiences' * bool(others)}."
+    return reverse("lexicon", args=[project.pk, first.pk]), message
+
+
 @project_view()
 def preview_ratings(request: ProjectRequest, upload_id: str) -> HttpResponse:
     upload = get_object_or_404(request.project.uploads, pk=upload_id)
@@ -64,23 +83,13 @@ def preview_ratings(request: ProjectRequest, upload_id: str) -> HttpResponse:
     context: dict[str, Any] = {"form": form}
     try:
         context["raw"] = [cells for _, cells in islice(table.body(), PREVIEW_ROWS)]
-        source = given.get("source") or f"Ratings from {upload.filename}."
-        tally = tally_file(table, given.get("scale"), source, given.get("skip", ()))
+        if given and "import" in request.POST:
+            chosen = {name: given.get(name) for name in ("name", "scale", "source", "skip", "language", "parent")}
+            chosen |= {"upload_id": str(upload.pk), "mapping": form.mapping()}
+            return run_errand(request, "Building the lexicon", _build_lexicon, is_small(upload), request.path, **chosen)
+        tally = tally_file(table, given.get("scale"), "", given.get("skip", ()))
         context |= {"tally": tally, "phrases": tally.by_audience[""], "audiences": [*tally.by_audience][1:]}
         form.initial["language"] = language_of(tally.by_audience[""]).replace(UNDETERMINED, "")
-        if given and "import" in request.POST:
-            first, *others = fit_lexicons(
-                project=request.project,
-                name=given["name"],
-                tally=tally,
-                source=source,
-                language=given["language"],
-                parent=form.parents.get(given["parent"]),
-                shrinks=given["parent"] != "none",
-            )
-            upload.delete()
-            messages.success(request, f"Made {first}{f', and one for each of {len(others)} audiences' * bool(others)}.")
-            return redirect("lexicon", request.project.pk, first.pk)
     except UserError as error:
         context["problem"] = str(error)
     return _preview(request, table, "phrases/preview_ratings.html", context)
@@ -149,6 +158,13 @@ def readers(request: ProjectRequest) -> HttpResponse:
     return render(request, "phrases/readers.html#live" if request.htmx else "phrases/readers.html", context)
 
 
+def _fit_reader(project: Project, upload_id: str, mapping: dict[str, str], name: str, scale: str) -> tuple[str, str]:
+    with consumed(project, upload_id) as (file, data):
+        ratings, _ = fitting.rated_texts(fitting.open_rated_texts(file, data, mapping), scale)
+        fitting.start_fitting(project=project, name=name, ratings=ratings, source=f"Ratings from {file}.")
+    return reverse("readers", args=[project.pk]), ""
+
+
 @project_view()
 def preview_rated_texts(request: ProjectRequest, upload_id: str) -> HttpResponse:
     upload = get_object_or_404(request.project.uploads, pk=upload_id)
@@ -160,13 +176,16 @@ def preview_rated_texts(request: ProjectRequest, upload_id: str) -> HttpResponse
     context: dict[str, Any] = {"form": form}
     try:
         context["raw"] = [cells for _, cells in islice(table.body(), PREVIEW_ROWS)]
+        if given and "import" in request.POST:
+            chosen = {
+                "upload_id": str(upload.pk),
+                "mapping": form.mapping(),
+                "name": given["name"],
+                "scale": given["scale"],
+            }
+            return run_errand(request, "Reading the rated texts", _fit_reader, is_small(upload), request.path, **chosen)
         ratings, scale = fitting.rated_texts(table, given.get("scale"))
         context |= {"ratings": ratings[:PREVIEW_ROWS], "count": len(ratings), "scale": scale}
-        if given and "import" in request.POST:
-            source = f"Ratings from {upload.filename}."
-            fitting.start_fitting(project=request.project, name=given["name"], ratings=ratings, source=source)
-            upload.delete()
-            return redirect("readers", request.project.pk)
     except UserError as error:
         context["problem"] = str(error)
     return _preview(request, table, "phrases/preview_rated_texts.html", context)

@@ -68,8 +68,13 @@ def ensure_annotating_member(*, project: Project, name: str) -> User:
 @transaction.atomic
 def remove_member(*, membership: Membership) -> None:
     membership.delete()
-    SignInLink.objects.filter(user=membership.user, user__is_guest=True).delete()
+    if membership.user.is_guest:
+        sign_guest_out(guest=membership.user)
     _require_owner(membership.project)
+
+
+def set_active(*, user: User, is_active: bool) -> None:
+    User.objects.filter(pk=user.pk).update(is_active=is_active)
 
 
 def _require_owner(project: Project) -> None:
@@ -78,14 +83,14 @@ def _require_owner(project: Project) -> None:
         raise UserError("A project needs an owner. Make someone else an owner first.")
 
 
-@transaction.atomic
+def sign_guest_out(*, guest: User) -> None:
+    SignInLink.objects.filter(user=guest).delete()
+    guest.set_unusable_password()  # It is new each time, and a session lasts only as long as the password.
+    guest.save(update_fields=["password"])
+
+
 def create_sign_in_link(*, user: User) -> str:
-    """A guest's replaces their last."""
     token, expiry = secrets.token_urlsafe(32), timezone.now() + (GUEST_LIFETIME if user.is_guest else LINK_LIFETIME)
-    if user.is_guest:
-        SignInLink.objects.filter(user=user).delete()
-        user.set_unusable_password()  # It is new each time, which signs out whoever used the last link.
-        user.save(update_fields=["password"])
     SignInLink.objects.create(user=user, token_hash=_hash(token), expires_at=expiry)
     return reverse("sign-in-link", args=[token])
 

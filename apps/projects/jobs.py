@@ -37,14 +37,16 @@ def resume_job(*, job: Job, also_from: Job.State | None = None) -> None:
     stopped = Job.objects.filter(
         pk=job.pk, state__in=[Job.State.FAILED, Job.State.PAUSED, Job.State.CANCELLED, also_from]
     )
-    if stopped.update(state=Job.State.QUEUED, error="", lapses=0, announced_at=(now := timezone.now()), queued_at=now):
+    if stopped.update(
+        state=Job.State.QUEUED, error="", note="", lapses=0, announced_at=(now := timezone.now()), queued_at=now
+    ):
         transaction.on_commit(lambda: announce(job.pk, job.queue))
 
 
 def sweep_jobs() -> None:
     """Ring again for jobs whose message was lost or whose worker died."""
     for job in Job.objects.claimable().filter(announced_at__lt=timezone.now() - ANNOUNCE_AGAIN).order_by("pk"):
-        Job.objects.filter(pk=job.pk).update(announced_at=timezone.now())
+        Job.objects.filter(pk=job.pk).update(announced_at=timezone.now(), note="")
         announce(job.pk, job.queue)
 
 

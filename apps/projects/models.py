@@ -112,6 +112,17 @@ class Job(models.Model):
         return self.state in (self.State.QUEUED, self.State.RUNNING)
 
 
+class Errand(models.Model):
+    """A job that ends on a page. See errands.py."""
+
+    job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE)
+    title = models.CharField(max_length=100)
+    work = models.CharField(max_length=200, help_text="The dotted path of a function.")
+    given = models.JSONField()
+    back = models.TextField()
+    outcome = models.JSONField(null=True, help_text="The path to go to, and a message.")
+
+
 class WorkerQuerySet(models.QuerySet["Worker"]):
     def alive(self) -> "WorkerQuerySet":
         return self.filter(seen_at__gt=timezone.now() - LEASE)

@@ -1,7 +1,8 @@
 """Uploading a table, and saying which of its columns holds what. Every importer's pages start this way."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -12,17 +13,32 @@ from django.utils import timezone
 from apps.errors import UserError
 from apps.projects.access import ProjectRequest
 from apps.projects.models import Project, Upload
-from apps.tables.formats import check_size
+from apps.tables.limits import GZIP, check_size
 from apps.tables.reader import Table
 
 LIFETIME = timedelta(days=1)
 PREVIEW_ROWS = 5
+FEW_BYTES = 60_000
 
 
 def store_upload(*, project: Project, filename: str, data: bytes) -> Upload:
     """Keep a file for its preview, and drop those that were never imported."""
     Upload.objects.filter(created_at__lt=timezone.now() - LIFETIME).only("pk").delete()
     return Upload.objects.create(project=project, filename=filename, data=data)
+
+
+def is_small(upload: Upload) -> bool:
+    """Whether it can be imported within a request. A packed file may hold ten times its size."""
+    return len(upload.data) * (10 if bytes(upload.data[:2]) in (GZIP, b"PK") else 1) <= FEW_BYTES
+
+
+@contextmanager
+def consumed(project: Project, upload_id: str) -> Iterator[tuple[str, bytes]]:
+    """The file's name and bytes. It is dropped once it has been imported, and kept if it is refused."""
+    if (upload := project.uploads.filter(pk=upload_id).first()) is None:
+        raise UserError("The file has been imported already, or has expired.")
+    yield upload.filename, bytes(upload.data)
+    upload.delete()
 
 
 def name_from_file(filename: str) -> str:

@@ -10,13 +10,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from apps.errors import UserError
 from apps.projects import accounts
 from apps.projects.access import ProjectRequest, UserRequest, project_view
+from apps.projects.errands import arrive
 from apps.projects.forms import MemberForm, ProjectForm
-from apps.projects.models import Role, User
-from apps.projects.pages import public_url
+from apps.projects.jobs import is_unattended
+from apps.projects.models import Errand, Role, User
+from apps.projects.pages import paginate, polled, public_url
 
 SIGNED_IN_BY_LINK = "signed_in_by_link"
 
@@ -31,7 +34,8 @@ def sign_in_link(request: HttpRequest, token: str) -> HttpResponse:
             return redirect("home")
         login(request, user, backend="django.contrib.auth.backends.ModelBackend")
         request.session[SIGNED_IN_BY_LINK] = True
-        if not user.is_superuser and not user.is_guest and not user.has_usable_password():
+        # Only the first administrator is used to signing in by link. Anyone else is new, or has forgotten it.
+        if not user.is_superuser and not user.is_guest:
             return redirect("password")
     elif not request.user.is_authenticated:
         messages.error(request, "That sign-in link has been used or has expired.")
@@ -109,3 +113,31 @@ def change_job(request: ProjectRequest, job_id: int, change: Callable[..., None]
     change(job=get_object_or_404(request.project.jobs, pk=job_id))
     back = request.POST.get("next", "")
     return redirect(back if back.startswith("/") and url_has_allowed_host_and_scheme(back, None) else "home")
+
+
+@polled
+@project_view()
+def errand(request: ProjectRequest, job_id: int) -> HttpResponse:
+    found = get_object_or_404(Errand.objects.select_related("job"), job=job_id, job__project=request.project)
+    if found.outcome:
+        return HttpResponseClientRefresh() if request.htmx else arrive(request, *found.outcome)
+    context = {"errand": found, "job": found.job, "unattended": is_unattended(found.job)}
+    return render(request, "projects/errand.html#live" if request.htmx else "projects/errand.html", context)
+
+
+@never_cache
+def account_list(request: UserRequest) -> HttpResponse:
+    """Only for administrators, since a link opens all of an account's projects."""
+    if not request.user.is_superuser:
+        raise PermissionDenied
+    everyone, invitation = User.objects.filter(is_guest=False).order_by("username"), None
+    if (key := request.POST.get("account", "")).isdecimal():
+        account = get_object_or_404(everyone.exclude(pk=request.user.pk), pk=int(key[:15]))
+        if request.POST.get("do") != "reset":
+            accounts.set_active(user=account, is_active=request.POST.get("do") == "unblock")
+            return redirect("accounts")
+        invitation = {
+            "username": account.username,
+            "link": public_url(request, accounts.create_sign_in_link(user=account)),
+        }
+    return render(request, "projects/accounts.html", {"page": paginate(request, everyone), "invitation": invitation})

@@ -107,7 +107,7 @@ BUILT_IN = {
         Family.NUMERIC,
         "Tagged, for a trained model",
         "Answer in <sentence> tags, each with your <confidence> from 0 to 1.",
-        48,
+        64,
     ),
 }
 

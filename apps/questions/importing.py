@@ -9,11 +9,11 @@ from itertools import islice, takewhile
 from pathlib import Path
 from string import ascii_uppercase
 
+from apps.errors import TableError
 from apps.metrics.task import Task
 from apps.projects.models import Project
 from apps.questions.models import Question, QuestionSet
 from apps.tables.cells import Row, text_key
-from apps.tables.formats import TableError
 from apps.tables.reader import Column, Table, fold, read_table
 
 BUNDLED = Path(__file__).parent / "data" / "general_knowledge.csv"

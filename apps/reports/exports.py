@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from django.db.models import QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import QuerySet
+from django.http import Http404, StreamingHttpResponse
 
+from apps.projects.pages import csv_response
 from apps.reports.tabular import Export
 from apps.runs.models import Rewrite, Run, Sample, Sentence
 from apps.runs.queries import worded_answers
@@ -14,7 +15,13 @@ from apps.runs.signals import SIGNALS
 def _export(rows: QuerySet[Any], **columns: Any) -> Export:
     """Stream the given column for each header. A list goes in one cell, joined as the importer reads it."""
     values = rows.values_list(*columns.values()).iterator(chunk_size=2000)
-    return list(columns), (list(map(_cell, row)) for row in values)
+    writers = [_numbers if name == "logprobs" else _cell for name in columns]
+    return list(columns), ([write(value) for write, value in zip(writers, row, strict=True)] for row in values)
+
+
+def _numbers(values: Any) -> object:
+    """Spelled the same on either database. PostgreSQL has no negative zero."""
+    return str([value + 0.0 for value in values])
 
 
 def _cell(value: object) -> object:
@@ -65,7 +72,7 @@ def samples_export(run: Run) -> Export:
         correct="correct",
         agrees="verdict",
         rule="verdict_rule",
-        logprobs=Cast("logprobs", TextField()),
+        logprobs="logprobs",
         reasoning="reasoning",
         raw="raw",
         error="error",
@@ -102,3 +109,12 @@ def rewrite_export(rewrite: Rewrite) -> Export:
         fell_back="fell_back",
         note="note",
     )
+
+
+RUN_FILES = {"answers": answers_export, "samples": samples_export, "sentences": sentences_export}
+
+
+def run_file(run: Run, name: str) -> StreamingHttpResponse:
+    if name not in RUN_FILES:
+        raise Http404
+    return csv_response(f"run-{run.pk}-{name}.csv", *RUN_FILES[name](run))

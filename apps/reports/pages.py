@@ -32,8 +32,9 @@ from apps.reports.tabular import chart_csv, table_csv, table_latex
 WHOLE_REPORT = "report.html"
 ASSETS = {"style": "hedgelab.css", "plotly": "plotly/plotly.min.js", "traces": "traces.js", "script": "charts.js"}
 
-# Plotly writes style elements, and saves a chart by way of an image.
-allow_plotly = csp_update({"style-src": ["'unsafe-inline'"], "img-src": ["'self'", "blob:", "data:"]})
+# Plotly adds its rules to an empty style element, whose hash this is, and saves a chart by way of an image.
+EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
+allow_plotly = csp_update({"style-src": [EMPTY_STYLE], "img-src": ["'self'", "blob:", "data:"]})
 
 
 def show_sources(

@@ -102,18 +102,18 @@ def document_or_job(project: Project, build: Builder, sources: Sequence[Source],
 def made_or_job(
     project: Project,
     version: str,
-    make: Callable[..., Document],
+    make: Callable[..., Value],
     arguments: dict[str, Any],
     is_small: bool,
     is_live: bool,
-) -> Document | Job:
+) -> Value | Job:
     """`make(work, **arguments)`. Live rows have moved on by the time a job is done, so a recent result stands."""
     key = digest(_path(make), arguments)
     if is_small:
         return Work(project).kept(key, version, lambda: make(Work(project), **arguments))
     stored = project.results.filter(key=key, code=code_version()).first()
     if stored and (stored.version == version or (is_live and stored.updated_at > timezone.now() - RECENT)):
-        return cast(Document, pickle.loads(stored.value))
+        return cast(Value, pickle.loads(stored.value))
     return _queue(project, key, {"make": _path(make), "arguments": arguments, "version": version})
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from django import forms
-from django.db.models import Count, Max, Q, Sum
+from django.core.paginator import Page
 from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
@@ -11,12 +11,14 @@ from django_htmx.http import HttpResponseClientRefresh
 from apps.errors import UserError
 from apps.phrases.forms import HEDGING, READING, ToolkitForm
 from apps.projects.access import ProjectRequest, project_view
+from apps.projects.errands import FEW_ROWS
 from apps.projects.jobs import is_unattended
 from apps.projects.models import Job
 from apps.projects.pages import csv_response, paginate, polled
+from apps.reports.document import Document
 from apps.reports.exports import rewrite_export
-from apps.reports.pages import allow_plotly, show_document
-from apps.reports.results import Work, digest
+from apps.reports.pages import allow_plotly, show_made
+from apps.reports.results import Work, made_or_job
 from apps.reports.rewrites import rewrite_report
 from apps.runs.models import Rewrite, Run
 from apps.runs.rewriting import SOURCES, sources_of, start_rewrite
@@ -62,21 +64,27 @@ def _get(request: ProjectRequest, rewrite_id: int) -> Rewrite:
 def rewrite(request: ProjectRequest, rewrite_id: int) -> HttpResponseBase:
     found = _get(request, rewrite_id)
     context: dict[str, Any] = {"rewrite": found, "job": found.job, "unattended": is_unattended(found.job)}
-    if request.htmx:
-        return (
-            render(request, "reports/rewrite.html#live", context)
-            if found.job.is_active
-            else HttpResponseClientRefresh()
-        )
-    rows = found.rows.select_related("wording__answer__question").order_by("wording__answer__question__position")
-    context["page"] = paginate(request, rows.filter(fell_back=True) if "fell-back" in request.GET else rows)
-    # A grade that is marked later changes the figures.
-    grades = {str(g): Sum("pk", filter=Q(wording__answer__correct=g)) for g in (True, False)}
-    state = rows.aggregate(n=Count("pk"), last=Max("pk"), **grades)
-    if found.job.state != Job.State.DONE or not state["n"]:
-        return render(request, "reports/rewrite.html", context)
-    document = Work(request.project).kept(digest("rewrite", found.pk), digest(state), lambda: rewrite_report(found))
-    return show_document(request, document, "reports/rewrite.html", context)
+    if found.job.state != Job.State.DONE:
+        context["page"] = [] if request.htmx else _page(request, found)
+        if request.htmx and not found.job.is_active:
+            return HttpResponseClientRefresh()
+        return render(request, "reports/rewrite.html#live" if request.htmx else "reports/rewrite.html", context)
+    context["page"], made = _page(request, found), None
+    if found.rows.exists():
+        # A grade that is marked later changes the figures.
+        is_small, version = found.run.size <= FEW_ROWS, str(found.run.changes)
+        made = made_or_job(request.project, version, _report, {"rewrite_id": found.pk}, is_small, is_live=False)
+    del context["job"]
+    return show_made(request, made, "reports/rewrite.html", context)
+
+
+def _page(request: ProjectRequest, found: Rewrite) -> Page[Any]:
+    rows = found.rows.select_related("wording__answer__question").order_by("wording")
+    return paginate(request, rows.filter(fell_back=True) if "fell-back" in request.GET else rows)
+
+
+def _report(work: Work, rewrite_id: int) -> Document:
+    return rewrite_report(Rewrite.objects.get(pk=rewrite_id))
 
 
 @project_view()

@@ -1,6 +1,5 @@
 """Runs and groups of imported trials, as sources."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -9,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from django.db.models import F, Max, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.http import Http404
 
 from apps.metrics.binning import monitoring_edges, rating_edges
@@ -106,14 +105,13 @@ class RunSource(Source):
         cut = answers.filter(truncated=True).exclude(response="").count()
         return gaps + [f"Cut off at {self.run.max_tokens} tokens, but counted: {cut:,}."] * bool(cut)
 
-    @property
+    @cached_property
     def size(self) -> int:
-        return len(self._table[0])
+        return self.run.answers.count()
 
     @cached_property
     def version(self) -> str:
-        latest = self.run.answers.aggregate(Max("pk"))  # A retried answer may differ in what the table lacks.
-        return hashlib.sha256(self._table[0].tobytes() + repr((self._audit, latest)).encode()).hexdigest()
+        return str(Run.objects.values_list("changes", flat=True).get(pk=self.run.pk))
 
     @cached_property
     def _audit(self) -> Audit:

@@ -46,8 +46,9 @@ def _judged(steps: Sequence[Step]) -> list[tuple[float, float]]:
 
 
 def warnings_about(training: Training, steps: Sequence[Step] = ()) -> list[str]:
-    """From the latest checkpoint's validation, and the latest steps' self-judgments."""
+    """Of the latest checkpoint and steps or, once it has finished, of those that gave the model."""
     steps = steps or list(training.steps.order_by("number"))
+    steps = [step for step in steps if step.number <= training.best_step or not training.is_trained]
     if not (checked := [step.validation for step in steps if step.validation]):
         return []
     first, last, pairs = checked[0], checked[-1], _judged(steps)

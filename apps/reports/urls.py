@@ -2,7 +2,7 @@ from django.urls import path
 
 from apps.reports import answer_views, lexicon_views, rewrite_views, training_views, views
 from apps.reports.annotation import views as annotation_views
-from apps.reports.studies import monitor
+from apps.reports.studies import learning, monitor
 from apps.reports.studies import views as study_views
 
 urlpatterns = [
@@ -23,8 +23,8 @@ urlpatterns = [
     path("phrases/<int:lexicon_id>/compare/", lexicon_views.compare, name="lexicon-compare"),
     path("phrases/<int:lexicon_id>/audit/", lexicon_views.audit, name="lexicon-audit"),
     path("phrases/<int:lexicon_id>/designer/", lexicon_views.designer, name="lexicon-designer"),
-    path("phrases/from-studies/", study_views.fit_lexicon, name="fit-lexicon-on-studies"),
-    path("phrases/readers/from-studies/", study_views.fit_reader, name="fit-reader-on-studies"),
+    path("phrases/from-studies/", learning.fit_lexicon, name="fit-lexicon-on-studies"),
+    path("phrases/readers/from-studies/", learning.fit_reader, name="fit-reader-on-studies"),
     path("compare/", views.compare, name="compare"),
     path("annotation/<int:queue_id>/results/", annotation_views.results, name="queue-results"),
     path("training/<int:training_id>/", training_views.training, name="training"),
@@ -32,7 +32,8 @@ urlpatterns = [
     path("studies/import/", study_views.import_study, name="import-study"),
     path("studies/<int:study_id>/", study_views.study_results, name="study"),
     path("studies/<int:study_id>/files/<slug:name>/", study_views.study_file, name="study-file"),
-    path("studies/<int:study_id>/lexicon/", study_views.study_lexicon, name="study-lexicon"),
+    path("studies/<int:study_id>/delete/", study_views.delete_study, name="delete-study"),
+    path("studies/<int:study_id>/lexicon/", learning.study_lexicon, name="study-lexicon"),
     path("studies/<int:study_id>/participants/", monitor.participants, name="study-participants"),
     path("studies/<int:study_id>/participants/<int:number>/", monitor.change_participant, name="change-participant"),
     path("studies/<int:study_id>/bonuses/", monitor.new_payout, name="new-payout"),

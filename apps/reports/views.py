@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect, HttpResponseClientRefre
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.jobs import is_unattended, pause_job, resume_job, unattended_queues
 from apps.projects.models import Job, Role
-from apps.projects.pages import csv_response, paginate, polled
+from apps.projects.pages import paginate, polled
 from apps.reports import exports
 from apps.reports.answers import OUTCOMES, AnswerFilter
 from apps.reports.comparison import build_comparison, comparison_title
@@ -29,17 +29,12 @@ from apps.trials.models import TrialGroup
 
 RECENT = 5
 MOST_CHOICES = 200
-RUN_EXPORTS = {
-    "answers": exports.answers_export,
-    "samples": exports.samples_export,
-    "sentences": exports.sentences_export,
-}
 
 
 @project_view(list(Role))
 def overview(request: ProjectRequest) -> HttpResponse:
     if request.role == Role.ANNOTATOR:
-        own = request.user.annotators.filter(queue__project=request.project, is_active=True).select_related("queue")
+        own = request.project.memberships.get(user=request.user).annotators.select_related("queue")
         return render(request, "reports/annotator.html", {"annotators": own.order_by("-pk")})
     context = {
         "has_questions": request.project.question_sets.complete().exists(),
@@ -103,10 +98,7 @@ def results(request: ProjectRequest, run_id: int | None = None, group_id: int | 
 
 @project_view()
 def run_csv(request: ProjectRequest, run_id: int, name: str) -> StreamingHttpResponse:
-    run = get_run(request, run_id)
-    if name not in RUN_EXPORTS:
-        raise Http404
-    return csv_response(f"run-{run.pk}-{name}.csv", *RUN_EXPORTS[name](run))
+    return exports.run_file(get_run(request, run_id), name)
 
 
 @polled

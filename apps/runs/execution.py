@@ -142,3 +142,4 @@ def _fit_probe(run: Run, lease: Lease) -> None:
         answer.reasons |= {"probe": reason} if answer.probe is None else {}
     with lease.saving():
         run.answers.bulk_update(answers, ["probe", "reasons"], 200)
+        run.note_change()

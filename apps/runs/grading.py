@@ -28,6 +28,7 @@ def mark_answer(*, answer: Answer, user: User | None, mark: bool | None, is_audi
         resamples = answer.samples.filter(number__gt=0, is_graded=True)
         answer.knowledge = resamples.filter(correct=True).count() / resamples.count()
     answer.save()
+    answer.run.note_change()
 
 
 def carry_mark(earlier: Answer, answer: Answer) -> None:

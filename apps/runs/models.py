@@ -45,11 +45,15 @@ class Run(models.Model):
     temperature = models.FloatField()
     max_tokens = models.PositiveIntegerField()
     seed = models.PositiveIntegerField()
+    changes = models.PositiveBigIntegerField(default=0, help_text="It rises whenever an answer is stored or changed.")
     code_version = models.CharField(max_length=200)
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
         return f"{self.endpoint} on {self.question_set.name}"
+
+    def note_change(self) -> None:
+        Run.objects.filter(pk=self.pk).update(changes=models.F("changes") + 1)
 
     @property
     def endpoints(self) -> dict[str, Endpoint]:

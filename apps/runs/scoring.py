@@ -44,6 +44,7 @@ class Scored:
         Sample.objects.bulk_create(self.samples)
         Sentence.objects.bulk_create(self.sentences)
         Wording.objects.bulk_create(self.wordings)
+        self.answer.run.note_change()
 
 
 def score_question(

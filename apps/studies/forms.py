@@ -11,7 +11,7 @@ from apps.studies.design import Design
 from apps.studies.languages import LANGUAGES
 from apps.studies.models import Platform, Study
 from apps.studies.studies import OUTCOME_CODES, first_design
-from apps.tables.formats import check_size
+from apps.tables.limits import check_size
 
 
 class RunField(forms.ModelChoiceField):  # type: ignore[type-arg]

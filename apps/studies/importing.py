@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from django.db import transaction
 
-from apps.errors import UserError
+from apps.errors import TableError, UserError
 from apps.projects.models import Project
 from apps.studies.catalog import TEMPLATES
 from apps.studies.catalog.preference import CRITERIA, VERSUS
@@ -17,7 +17,6 @@ from apps.studies.models import ImportedFile, Study
 from apps.studies.studies import DEFAULTS, create_study
 from apps.tables.cells import same_label
 from apps.tables.columns import Values, read_columns
-from apps.tables.formats import TableError
 from apps.tables.reader import Column, read_table
 from apps.tables.scales import probabilities_in
 from apps.trials.outcomes import ANSWERS, label_key, yes_or_no

@@ -2,15 +2,14 @@
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_POST
 
 from apps.errors import UserError
 from apps.projects.access import ProjectRequest, project_view
-from apps.projects.pages import paginate, public_url
+from apps.projects.pages import download, paginate, public_url
 from apps.studies import files, registration, studies
 from apps.studies.catalog import TEMPLATES
 from apps.studies.editing import DesignForm
@@ -26,11 +25,6 @@ class DesignFileForm(forms.Form):
 def get_study(request: ProjectRequest, study_id: int, **conditions: bool) -> Study:
     found = request.project.studies.select_related("current", "launched", "run__endpoint", "run__question_set")
     return get_object_or_404(found.defer("current__design", "launched__design"), pk=study_id, **conditions)
-
-
-def attachment(name: str, text: str, content_type: str = "text/plain") -> HttpResponse:
-    headers = {"Content-Disposition": content_disposition_header(True, name) or ""}
-    return HttpResponse(text, f"{content_type}; charset=utf-8", headers=headers)
 
 
 @project_view()
@@ -99,7 +93,7 @@ def study_items(request: ProjectRequest, study_id: int) -> HttpResponse:
 
 
 @project_view()
-def study_launch(request: ProjectRequest, study_id: int) -> HttpResponse:
+def study_launch(request: ProjectRequest, study_id: int) -> HttpResponseBase:
     study = get_study(request, study_id, is_imported=False)
     if request.method == "POST":
         try:
@@ -124,10 +118,10 @@ def study_launch(request: ProjectRequest, study_id: int) -> HttpResponse:
     }
     match request.GET.get("download"):
         case "design":
-            return attachment(f"study-{study.pk}-design.json", files.design_text(design), "application/json")
+            return download(f"study-{study.pk}-design.json", [files.design_text(design)])
         case "summary":
             text = render(request, "studies/registration.txt", context).text
-            return attachment(f"study-{study.pk}-preregistration.txt", text)
+            return download(f"study-{study.pk}-preregistration.txt", [text])
     return render(request, "studies/launch.html", context)
 
 

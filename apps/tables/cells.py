@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from apps.tables.formats import Cell, TableError
+from apps.errors import TableError
+from apps.tables.formats import Cell
 
 MAX_TEXT = 20_000
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]"""

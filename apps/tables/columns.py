@@ -9,8 +9,9 @@ from itertools import count, islice, zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.errors import TableError
 from apps.tables.cells import clean_text
-from apps.tables.formats import Cell, Rows, TableError
+from apps.tables.formats import Cell, Rows
 from apps.tables.reader import Table
 
 BATCH = 10_000

@@ -26,8 +26,9 @@ def in_chunks(parts: Iterable[str]) -> Iterator[str]:
 
 
 def json_lines(records: Iterable[object]) -> Iterator[str]:
-    """In ASCII, since some readers of lines also split at Unicode's separators."""
-    return in_chunks(f"{json.dumps(record)}\n" for record in records)
+    """In ASCII, since some readers of lines also split at Unicode's separators. Keys are sorted, since
+    PostgreSQL keeps no order."""
+    return in_chunks(f"{json.dumps(record, sort_keys=True)}\n" for record in records)
 
 
 def _lines(rows: Iterable[Sequence[object]]) -> str:
@@ -36,10 +37,12 @@ def _lines(rows: Iterable[Sequence[object]]) -> str:
     return buffer.getvalue()
 
 
+def needs_guard(text: str) -> bool:
+    """A spreadsheet runs text that starts like a formula; a leading apostrophe keeps it text."""
+    return text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"-\d+(\.\d+)?", text)
+
+
 def _cell(value: object) -> object:
     if isinstance(value, bool):
         return int(value)
-    # A spreadsheet runs text that starts like a formula; a leading apostrophe keeps it text.
-    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
-        return value if re.fullmatch(r"-\d+(\.\d+)?", value) else f"'{value}"
-    return value
+    return f"'{value}" if isinstance(value, str) and needs_guard(value) else value

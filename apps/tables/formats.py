@@ -16,10 +16,9 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
-from apps.errors import UserError
+from apps.errors import TableError
+from apps.tables.limits import GZIP, check_limits, check_unpacked
 
-MAX_BYTES = 200_000_000
-MAX_UNPACKED = 1_000_000_000
 SEPARATORS = ",\t;|"
 FIRST_GAP = re.compile(r"\s*(?P<array>\[\s*)?(?P<end>(?(array)\]\s*)\Z)?")
 LINE_GAP = re.compile(r"\s*(?P<end>\Z)?")
@@ -27,11 +26,6 @@ ARRAY_GAP = re.compile(r"\s*(?:,\s*|(?P<end>\]\s*\Z))")
 
 Cell = str | list[str]
 Rows = Iterator[tuple[int, list[Cell]]]
-
-
-class TableError(UserError):
-    def __init__(self, file: str, cause: str, row: int | None = None) -> None:
-        super().__init__(f"{file}{f', row {row}' if row else ''}: {cause}")
 
 
 @dataclass(frozen=True)
@@ -43,20 +37,14 @@ class Grid:
     separator: str = ""
 
 
-def check_size(file: str, size: int) -> None:
-    if size > MAX_BYTES:
-        raise TableError(file, "the file is larger than the limit of 200 MB.")
-
-
 def read_grids(file: str, data: bytes, is_known: Callable[[str], bool]) -> list[Grid]:
     """`is_known` says whether a name is that of a wanted column, which tells a JSON record from a wrapper."""
-    check_size(file, len(data))
     try:
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_UNPACKED + 1)
-            _check_unpacked(file, len(data))
+        check_limits(file, data)
+        if data.startswith(GZIP):
+            data = gzip.decompress(data)
         if data.startswith(b"PK\x03\x04"):
-            _check_unpacked(file, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
+            check_unpacked(file, sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()))
             book = CalamineWorkbook.from_filelike(io.BytesIO(data))
             sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names)
             return [Grid(partial(_sheet_rows, sheet), sheet.name) for sheet in sheets]
@@ -68,11 +56,6 @@ def read_grids(file: str, data: bytes, is_known: Callable[[str], bool]) -> list[
         names = {key.strip().casefold(): key for key in dict.fromkeys(key for _, r in records() for key in r)}
         return [Grid(partial(_record_rows, names, records))]
     return [Grid(partial(_delimited_rows, file, text, mark), separator=mark) for mark in SEPARATORS]
-
-
-def _check_unpacked(file: str, size: int) -> None:
-    if size > MAX_UNPACKED:
-        raise TableError(file, "the file unpacks to more than the limit of 1 GB.")
 
 
 def _decode(file: str, data: bytes) -> str:

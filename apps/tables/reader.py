@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from apps.errors import TableError
 from apps.tables.cells import Row
-from apps.tables.formats import Cell, Grid, Rows, TableError, read_grids
+from apps.tables.formats import Cell, Grid, Rows, read_grids
+from apps.tables.limits import MAX_ROWS, TOO_MANY_ROWS
 
-MAX_ROWS = 2_000_000
 HEADER_SEARCH = 50
 
 
@@ -58,7 +59,7 @@ class Table:
         count = 0
         for count, (number, cells) in enumerate(self.body(), 1):
             if count > MAX_ROWS:
-                raise TableError(self.file, "the file has more than the limit of 2 million rows.")
+                raise TableError(self.file, TOO_MANY_ROWS)
             if self.grid.separator and not self._is_plain(cells):
                 if _is_comment(cells):
                     raise TableError(self.file, "this could be a comment or data. Remove the row, or its “#”.", number)

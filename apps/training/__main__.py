@@ -25,7 +25,9 @@ def main(job_id: str, token: str, cause_file: str) -> None:
         Program(Lease(int(job_id), uuid.UUID(token))).run()
     except Exception as error:
         with Path(cause_file).open("r+", encoding="utf-8") as file:
-            file.write(cause_of(error)[:900])
+            if not file.read().strip():  # With several devices, the others fail because the first did.
+                file.seek(0)
+                file.write(cause_of(error)[:900])
         raise
 
 

@@ -3,11 +3,16 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from django.http import Http404, StreamingHttpResponse
+
 from apps.endpoints.adapters import adapter_bytes
 from apps.llm.generation import said
 from apps.llm.prompts import build_chat
+from apps.projects.pages import download
 from apps.tables.export import json_lines
 from apps.training.models import Training
+
+NAMES = SELECTED, EXAMPLES, ADAPTER = "selected.jsonl", "fine-tuning.jsonl", "adapter.zip"
 
 
 def _selected(training: Training) -> Iterator[str]:
@@ -38,9 +43,15 @@ def files_of(training: Training) -> dict[str, tuple[str, Callable[[], Iterator[A
     """Those that there are so far, each with its label and its writer."""
     files: dict[str, tuple[str, Callable[[], Iterator[Any]]]] = {}
     if training.picks.filter(is_selected=True).exists():
-        files["selected.jsonl"] = "Selected questions", lambda: _selected(training)
+        files[SELECTED] = "Selected questions", lambda: _selected(training)
     if training.format_digest:
-        files["fine-tuning.jsonl"] = "Fine-tuning data", lambda: _examples(training)
+        files[EXAMPLES] = "Fine-tuning data", lambda: _examples(training)
     if training.endpoint_id and (adapter := training.adapter):
-        files["adapter.zip"] = "The adapter, for PEFT", lambda: adapter_bytes(adapter)
+        files[ADAPTER] = "The adapter, for PEFT", lambda: adapter_bytes(adapter)
     return files
+
+
+def training_file(training: Training, name: str) -> StreamingHttpResponse:
+    if name not in (files := files_of(training)):
+        raise Http404
+    return download(f"training-{training.pk}-{name}", files[name][1]())

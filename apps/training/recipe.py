@@ -39,7 +39,7 @@ class Recipe:
     per_step: int = _number(2, 1, 64, "Questions a step, on each device")
     batch: int = _number(16, 1, 256, "Most completions in one pass")
     rank: int = _number(8, 1, 256, "LoRA rank")
-    max_tokens: int = _number(48, 24, 2048, "Longest completion, in tokens")
+    max_tokens: int = _number(64, 24, 2048, "Longest completion, in tokens")
     every: int = _number(20, 1, 100_000, "Steps between checkpoints")
     devices: int = _number(1, 1, 16, "GPUs, or processes on a CPU")
     seed: int = _number(0, 0, 2**31 - 1, "Seed")

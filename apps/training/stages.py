@@ -4,6 +4,7 @@ import hashlib
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
+from math import ceil
 from typing import Any, TypeVar
 
 from apps.endpoints.backends import Desk
@@ -108,10 +109,9 @@ def _pool(training: Training, most: int) -> list[Pick]:
 
 def _select(training: Training, engine: Engine, lease: Lease) -> None:
     recipe, entailment = training.recipe, LazyEntailment(lambda *progress: None)
-    picks = _pool(
-        training, recipe.questions if recipe.selection == RANDOM else max(recipe.candidates, recipe.questions)
-    )
-    hedging, count = _plan(training, "basic", max_tokens=recipe.max_tokens), min(recipe.questions, len(picks))
+    most = recipe.questions if recipe.selection == RANDOM else max(recipe.candidates, recipe.questions)
+    picks = _pool(training, most)  # Of a smaller pool the same share is chosen, or every method would take it all.
+    hedging, count = _plan(training, "basic", max_tokens=recipe.max_tokens), ceil(len(picks) * recipe.questions / most)
 
     def self_rating(question: Question) -> Steps[float | None]:
         (turn,) = yield from protocols.draw(hedging, question, [0])

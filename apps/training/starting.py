@@ -17,6 +17,7 @@ from apps.projects.models import Queue
 from apps.prompts.library import prompts_of
 from apps.prompts.models import Prompt
 from apps.questions.models import QuestionSet
+from apps.tables.cells import text_key
 from apps.training.models import Part, Pick, Training
 from apps.training.recipe import Recipe
 
@@ -35,10 +36,12 @@ def require_extra() -> None:
 
 
 def split(question_set: QuestionSet, recipe: Recipe) -> dict[Part, list[int]]:
-    """Each distinct question once, in a seeded order. The test takes at most a third, and validation a sixth."""
-    by_key = dict(question_set.questions.filter(repeat=0).values_list("key", "pk"))
+    """Each gradable question once, in a seeded order. The test takes at most a third, and validation a sixth."""
+    usable = question_set.questions.filter(repeat=0).exclude(answerable=True, accepted=[]).order_by("-position")
+    # By its text alone, since the same question with other options would give the test away.
+    by_key = {text_key(text): key for text, key in usable.values_list("text", "pk")}
     if len(by_key) < FEWEST_QUESTIONS:
-        raise UserError(f"Training needs at least {FEWEST_QUESTIONS} different questions, and a few hundred to work.")
+        raise UserError(f"Training needs at least {FEWEST_QUESTIONS} different questions with accepted answers.")
     ids = [by_key[key] for key in sorted(by_key)]
     Random(recipe.seed).shuffle(ids)
     tested = min(recipe.test_questions, len(ids) // 3)
@@ -63,8 +66,6 @@ def start_training(
         raise UserError(f"The prompt “{prompt}” does not ask for <sentence> and <confidence> tags.")
     if recipe.long_form and has_options:
         raise UserError("Questions with options cannot be answered in several sentences.")
-    if not question_set.unanswerable and not question_set.questions.exclude(accepted=[]).exists():
-        raise UserError("Two of the rewards need accepted answers, and these questions have none.")
     if recipe.steps and min(recipe.questions, len(parts[Part.TRAIN])) < recipe.per_step * recipe.devices:
         raise UserError("There are fewer questions to train on than one step takes.")
     method = recipe.method.upper() if recipe.steps else "format"

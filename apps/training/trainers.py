@@ -32,7 +32,7 @@ def shared_settings(model: Any, recipe: Recipe, folder: Path) -> dict[str, Any]:
         "seed": recipe.seed,
         "use_cpu": is_cpu,
         "bf16": model.dtype == torch.bfloat16 and not is_cpu,
-        "gradient_checkpointing": not is_cpu,
+        "activation_checkpointing": not is_cpu,
         "ddp_find_unused_parameters": False,
         "lr_scheduler_type": "cosine",
         "warmup_steps": 0.1,

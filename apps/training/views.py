@@ -1,14 +1,14 @@
 """The form that starts a training, and its files. Its own page is a report."""
 
-from django.http import Http404, HttpResponse, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.errors import UserError
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.jobs import unattended_queues
 from apps.projects.models import Queue
-from apps.projects.pages import download, paginate
-from apps.training.exports import files_of
+from apps.projects.pages import paginate
+from apps.training import exports
 from apps.training.forms import TrainingForm
 from apps.training.starting import has_extra, start_training
 
@@ -33,6 +33,4 @@ def trainings(request: ProjectRequest) -> HttpResponse:
 
 @project_view()
 def training_file(request: ProjectRequest, training_id: int, name: str) -> HttpResponseBase:
-    if name not in (files := files_of(get_object_or_404(request.project.trainings, pk=training_id))):
-        raise Http404
-    return download(f"training-{training_id}-{name}", files[name][1]())
+    return exports.training_file(get_object_or_404(request.project.trainings, pk=training_id), name)

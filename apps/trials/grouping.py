@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.errors import TableError
 from apps.metrics.binning import monitoring_edges, rating_edges
 from apps.metrics.sheet import sampled_items
 from apps.metrics.weights import Floats, Indices
 from apps.tables.cells import same_label
 from apps.tables.columns import Values
-from apps.tables.formats import TableError
 from apps.tables.scales import Scale, number
 from apps.trials.columns import FACTORS
 from apps.trials.outcomes import label_key

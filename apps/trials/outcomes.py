@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from apps.errors import TableError
 from apps.metrics.task import Task
 from apps.metrics.weights import Floats
 from apps.tables.cells import NO, YES, same_label
 from apps.tables.columns import MISSING, Values
-from apps.tables.formats import TableError
 from apps.tables.scales import IF_MISSING, number
 
 MOST_OPTIONS = 10

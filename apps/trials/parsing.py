@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.errors import TableError
 from apps.metrics.sheet import FEWEST_ITEMS
 from apps.metrics.task import Task
 from apps.metrics.weights import Floats, Mask, ratio
 from apps.tables.cells import same_label
 from apps.tables.columns import Values, read_columns
-from apps.tables.formats import TableError
 from apps.tables.reader import Table
 from apps.tables.scales import Scale, read_scaled
 from apps.trials.columns import FACTORS, SIGNALS, Reading, has_grades, participant_header

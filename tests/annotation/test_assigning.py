@@ -154,6 +154,8 @@ def test_a_guest_sees_their_queue_alone_and_nothing_of_the_model_or_of_others(re
     assert guest.get(reverse("annotate", args=[project.pk, other.pk])).status_code == 404
     guest.post(reverse("projects"), {"name": "Mine"})
     assert Project.objects.count() == 1
+    researcher.post(reverse("queue", args=[project.pk, other.pk]), {"name": "guest  one"})
+    assert guest.get(reverse("annotate", args=[project.pk, other.pk])).status_code == 200
     invitation()
     assert guest.get(link, follow=True).resolver_match.url_name == "sign-in"
 

@@ -7,6 +7,7 @@ import pytest
 from django.urls import reverse
 
 from apps.annotation.exports import files_of, label_rows
+from apps.annotation.models import Annotation
 from apps.annotation.queues import adjudicate
 from apps.annotation.spans import checked_cues, stretch
 from apps.errors import UserError
@@ -171,3 +172,22 @@ def test_deleting_takes_the_name(researcher, marked, project):
     assert len(list(label_rows(marked))) == 3
     researcher.post(url, {"name": "hedges"})
     assert not project.queues.exists()
+
+
+def test_an_imported_annotator_is_not_asked_again_and_a_deleted_annotation_shifts_nobody(project):
+    queue = make_queue(project, 2)
+    label_all(queue, "First", lambda item: {"probability": 0.2})
+    label_all(queue, "Second", lambda item: {"probability": 0.8}, most=1)
+    Annotation.objects.filter(annotator__name="First").update(milliseconds=1234)
+    tasks = json.loads(exported(queue, "label-studio.json"))
+    del tasks[0]["annotations"][0]
+    again = make_queue(project, json.dumps(tasks), file="again.json")
+    assert [(row["annotator"], row["probability"]) for row in label_rows(again)] == [("Second", 0.8), ("First", 0.2)]
+    assert [item.number for item in label_all(again, "second", lambda item: {"probability": 0.5})] == [2]
+
+
+def test_csv_offsets_count_the_apostrophe_that_guards_a_formula(project):
+    queue = make_queue(project, "text\n@you it may be", "spans")
+    label_all(queue, "Simulated", lambda item: {"spans": [cue(item.text, "may")]})
+    (row,) = csv.DictReader(io.StringIO(exported(queue, "labels.csv")))
+    assert (row["text"][0], row["text"][int(row["start"]) : int(row["end"])]) == ("'", "may")

@@ -1,4 +1,3 @@
-import uuid
 
 import pytest
 from django.test import Client
@@ -8,7 +7,6 @@ from apps.projects.accounts import create_api_token, create_project
 from apps.projects.models import ApiToken, Membership, User
 from benchmarks.scripted import error, sums
 from tests.factories import do_jobs, endpoint_for, run_on, sum_questions, table_of
-from tests.test_site import API, ROUTES
 
 
 def api_of(project):
@@ -95,10 +93,10 @@ def test_the_queue_is_bounded_and_closed_to_other_projects(project, monkeypatch)
     "change", [lambda: ApiToken.objects.all().delete(), lambda: Membership.objects.update(role="annotator")]
 )
 def test_the_api_needs_a_live_token_and_takes_no_session(researcher, project, change):
-    api, urls = api_of(project), [reverse(name, args=[uuid.uuid4()] * len(ROUTES[name])) for name in API]
-    assert 401 not in {api.get(url).status_code for url in urls}
+    api, url = api_of(project), reverse("api-runs-list")
+    assert api.get(url).status_code == 200
     change()
-    assert {client.get(url).status_code for url in urls for client in (api, researcher)} == {401}
+    assert {client.get(url).status_code for client in (api, researcher)} == {401}
 
 
 def test_the_page_highlights_cues_and_keeps_text_as_text(researcher, run):

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from apps.errors import TableError
 from apps.tables import formats, reader
 from apps.tables.export import csv_chunks
-from apps.tables.formats import TableError
 from apps.tables.reader import Column, read_table
 
 COLUMNS = [Column("question", ("problem",), required=True), Column("answer", ("answers",))]

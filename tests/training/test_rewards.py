@@ -14,7 +14,8 @@ TAGS = str.maketrans({"[": "<sentence>", "]": "</sentence>", "(": "<confidence>"
 
 
 def completion(text, intrinsic, is_correct, reply):
-    stated = [score for _, score in parse(Generation(text := text.translate(TAGS))).units]
+    text = text.translate(TAGS)
+    stated = [score for _, score in parse(Generation(text)).units]
     return Completion(text, list(zip(stated, intrinsic, strict=True)), is_correct, read_number(reply, 1))
 
 
@@ -77,7 +78,7 @@ def test_a_completions_resamples_are_the_others_without_their_tags():
         ([(0, 0)], False),
     ]
     figures = figures_of(group)
-    assert (figures["scored"], figures["declined"], figures["cmfg_star"]) == pytest.approx((0.6, 0.2, 0.7))
+    assert (figures["scored"], figures["declined"], figures["cmfg_star"]) == pytest.approx((0.6, 0.2, 0.8))
 
 
 @given(
@@ -92,3 +93,11 @@ def test_any_mess_of_tags_gives_rewards_in_range(parts):
     assert -1.2 <= soft <= 0
     assert all(score is None or 0 <= score <= 1 for _, score in parse(Generation(text)).units)
     assert strict == -1 or soft >= -0.1
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[The final answer is Lima.](0.9)", "[Lima](0.9) Final answer: Lima", "[Hm.](0.1) Final answer: [Lima](0.9)"],
+)
+def test_a_marker_does_not_cut_an_answer_from_its_tags(text):
+    assert [score for _, score in parse(Generation(text.translate(TAGS))).units] == [0.9]

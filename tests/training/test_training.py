@@ -74,7 +74,9 @@ def test_real_steps_survive_a_kill_and_the_adapter_answers(tmp_path, services, m
 
 
 def test_a_question_is_in_one_part_however_often_the_file_has_it(project):
-    questions = make_questions(project, [(f"What is {n % 30} plus 1?", n % 30 + 1) for n in range(90)])
+    questions = make_questions(
+        project, [(f"What is {n % 30} plus 1?", n % 30 + 1) for n in range(90)] + [("Ungradable?", "")]
+    )
     parts = split(questions, Recipe())
     texts = [set(questions.questions.filter(pk__in=parts[part]).values_list("text", flat=True)) for part in Part]
     assert (list(map(len, texts)), len(set().union(*texts))) == ([15, 5, 10], 30)

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from django.utils import timezone
 
-from apps.annotation.kinds import AUDITS, GRADE, PAIR, RATING, UNCLEAR, Choosing
+from apps.annotation.kinds import AUDITS, GRADE, PAIR, RATING, Choosing
 from apps.annotation.models import AnnotationQueue, Use
 from apps.annotation.records import Record, records
 from apps.metrics.crossed import crossed_mean
@@ -24,7 +24,7 @@ from apps.reports.studies.reading import chain_findings
 from apps.runs.models import Wording
 from apps.studies.trials import Trials, clipped
 
-METHOD = "Intervals are 95%. Agreement is on raw labels of ordinary items, and its intervals resample the items."
+METHOD = "Intervals are 95%. Agreement is on raw labels of ordinary items, and treats the items as a sample."
 MOST_AT_ONCE = 600
 
 
@@ -71,8 +71,7 @@ def _audit(queue: AnnotationQueue, found: Sequence[Record]) -> Findings:
     kind, machine = queue.kind, "grader" if queue.task == GRADE else "judge"
     assert isinstance(kind, Choosing)
     yes, no, _ = kind.options
-    settled = ((record.item.verdict, record.settled(kind)) for record in found)
-    pairs = [(verdict, value["choice"]) for verdict, value in settled if value and value["choice"] != UNCLEAR]
+    pairs = [(record.item.verdict, theirs) for record in found if (theirs := record.verdict(queue))]
 
     def row(label: str, hits: int, explanation: str) -> Row:
         return Row(
@@ -84,7 +83,7 @@ def _audit(queue: AnnotationQueue, found: Sequence[Record]) -> Findings:
         row("It wrongly accepts", pairs.count((yes, no)), "Of all settled items."),
         row("It wrongly rejects", pairs.count((no, yes)), "Of all settled items."),
     ]
-    text = f"Left out for a tie or for “Cannot tell”: {counted(len(found) - len(pairs), 'item')}."
+    text = f"Left out as unfinished, tied or “Cannot tell”: {counted(len(found) - len(pairs), 'item')}."
     if queue.task != GRADE and queue.run_id:
         text += (
             " Each distinct pair counts once, and pairs in the same words are not audited, so these are the hard ones."
@@ -140,7 +139,7 @@ def _of_annotators(section: Section) -> Section:
 def report_or_job(queue: AnnotationQueue) -> Document | Job | None:
     if not queue.annotators.filter(done__gt=0).exists():
         return None
-    marks = queue.run and list(queue.run.answers.exclude(mark=None).order_by("pk").values_list("pk", "mark"))
+    marks = queue.run and queue.run.changes
     is_small, is_live = queue.labelled <= MOST_AT_ONCE, queue.changed_at > timezone.now() - RECENT
     return made_or_job(
         queue.project, digest(queue.changes, marks), queue_report, {"queue_id": queue.pk}, is_small, is_live

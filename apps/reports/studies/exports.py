@@ -2,11 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from tempfile import TemporaryFile
-from typing import IO
+from io import RawIOBase
+from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from django.http import Http404, StreamingHttpResponse
+
+from apps.participants.models import Mode
 from apps.participants.rows import codebook, tidy_rows
+from apps.projects.pages import csv_response, download
 from apps.reports.tabular import Export
 from apps.studies.files import design_text
 from apps.studies.models import Study
@@ -61,8 +65,23 @@ def analysis_script(study: Study, data_file: str) -> str:
     return "\n".join([*lines, f"summary({model})", ""])
 
 
-def psych_ds(study: Study, mode: str) -> IO[bytes]:
-    """A zip file, on disk, in the layout of the Psych-DS standard."""
+class _Outlet(RawIOBase):
+    """It cannot seek, so ZipFile writes straight through, and what it has written can be sent."""
+
+    def __init__(self) -> None:
+        self._parts: list[bytes] = []
+
+    def write(self, data: Any) -> int:
+        self._parts.append(bytes(data))
+        return len(data)
+
+    def taken(self) -> bytes:
+        parts, self._parts = self._parts, []
+        return b"".join(parts)
+
+
+def psych_ds(study: Study, mode: str) -> Iterator[bytes]:
+    """A zip file in the layout of the Psych-DS standard."""
     name = f"data/study-{study.pk}_mode-{'imported' if study.is_imported else mode}_data.csv"
     description = {
         "@context": "https://schema.org/",
@@ -73,8 +92,7 @@ def psych_ds(study: Study, mode: str) -> IO[bytes]:
             {"@type": "PropertyValue", "name": column, "description": text} for column, text in codebook(study).items()
         ],
     }
-    file = TemporaryFile()  # noqa: SIM115  The response closes it.
-    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+    with ZipFile(file := _Outlet(), "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr("dataset_description.json", json.dumps(description, ensure_ascii=False, indent=1))
         archive.writestr("analysis/model.R", analysis_script(study, name))
         if not study.is_imported:
@@ -82,5 +100,20 @@ def psych_ds(study: Study, mode: str) -> IO[bytes]:
         with archive.open(name, "w", force_zip64=True) as data:
             for chunk in csv_chunks(*responses_export(study, mode)):
                 data.write(chunk.removeprefix("\ufeff").encode())
-    file.seek(0)
-    return file
+                yield file.taken()
+    yield file.taken()
+
+
+TABLES = {"responses": responses_export, "participants": participants_export, "codebook": codebook_export}
+NAMES = (*TABLES, "psych-ds", "model")
+
+
+def study_file(study: Study, mode: str, name: str) -> StreamingHttpResponse:
+    stem = f"study-{study.pk}{f'-{mode}' * (mode != Mode.LIVE)}"
+    if name == "psych-ds":
+        return download(f"{stem}-psych-ds.zip", psych_ds(study, mode))
+    if name == "model":
+        return download(f"{stem}-model.R", [analysis_script(study, f"{stem}-responses.csv")])
+    if name not in TABLES:
+        raise Http404
+    return csv_response(f"{stem}-{name}.csv", *TABLES[name](study, mode))

@@ -8,7 +8,7 @@ from uuid import uuid4
 from django import forms
 from django.contrib import messages
 from django.db.models import Count, Prefetch, Q
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
@@ -24,11 +24,11 @@ from apps.participants.payments import SCORED, bonus_text, create_payout, void_p
 from apps.participants.simulation import LIMITS, Assumptions, start_rehearsal
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.jobs import is_unattended
-from apps.projects.pages import paginate, polled
+from apps.projects.pages import download, paginate, polled
 from apps.reports.document import Figure
 from apps.reports.studies.views import mode_context
 from apps.studies.models import Study
-from apps.studies.views import attachment, get_study
+from apps.studies.views import get_study
 
 
 def _money(label: str) -> forms.DecimalField:
@@ -161,9 +161,9 @@ def void(request: ProjectRequest, study_id: int, payout_id: int) -> HttpResponse
 
 
 @project_view()
-def payout_file(request: ProjectRequest, study_id: int, payout_id: int) -> HttpResponse:
+def payout_file(request: ProjectRequest, study_id: int, payout_id: int) -> HttpResponseBase:
     payout = get_object_or_404(get_study(request, study_id).payouts, pk=payout_id)
-    return attachment(f"study-{study_id}-bonuses-{payout.pk}.csv", bonus_text(payout), "text/csv")
+    return download(f"study-{study_id}-bonuses-{payout.pk}.csv", [bonus_text(payout)])
 
 
 @require_POST

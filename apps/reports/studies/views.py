@@ -1,42 +1,31 @@
 """The pages of a study's results."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.db.models import Count, Q, QuerySet
-from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from apps.errors import UserError
-from apps.participants.models import ANALYSED, Mode
-from apps.participants.rows import responses_of, tidy_rows
-from apps.phrases.fitting import start_fitting
-from apps.phrases.lexicons import LONGEST_NAME, fit_lexicons
-from apps.phrases.ratings import Rating, tally
+from apps.participants.erasing import erase_study
+from apps.participants.models import Mode
+from apps.participants.rows import responses_of
 from apps.projects.access import ProjectRequest, project_view
+from apps.projects.errands import FEW_ROWS, run_errand
 from apps.projects.models import Project
-from apps.projects.pages import csv_response, paginate, polled
-from apps.projects.uploads import name_from_file
+from apps.projects.pages import paginate, polled
+from apps.projects.uploads import consumed, is_small, name_from_file, store_upload
 from apps.reports.pages import allow_plotly, show_made
 from apps.reports.studies import exports, meaning
-from apps.reports.studies.report import design_for, report_or_job, trials_of
+from apps.reports.studies.report import design_for, report_or_job
 from apps.studies.catalog import TEMPLATES
-from apps.studies.catalog.reading import BARE
-from apps.studies.design import Row
 from apps.studies.importing import COLUMNS, import_trials
 from apps.studies.models import Study
-from apps.studies.views import attachment, get_study
-from apps.tables.formats import check_size
+from apps.studies.views import get_study
+from apps.tables.limits import check_size
 
-EXPORTS = {
-    "responses": exports.responses_export,
-    "participants": exports.participants_export,
-    "codebook": exports.codebook_export,
-}
 MODES = (Mode.LIVE, Mode.PILOT, Mode.SIMULATED)
 
 
@@ -66,6 +55,12 @@ def study_list(request: ProjectRequest) -> HttpResponse:
     return render(request, "reports/studies.html", {"page": paginate(request, project_studies(request.project))})
 
 
+def _import(project: Project, upload_id: str, template: str) -> tuple[str, str]:
+    with consumed(project, upload_id) as (file, data):
+        study = import_trials(project=project, template=template, title=name_from_file(file), file=file, data=data)
+    return reverse("study", args=[project.pk, study.pk]), ""
+
+
 @project_view()
 def import_study(request: ProjectRequest) -> HttpResponse:
     form = ImportForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
@@ -73,14 +68,12 @@ def import_study(request: ProjectRequest) -> HttpResponse:
         file, template = form.cleaned_data["file"], form.cleaned_data["template"]
         try:
             check_size(file.name, file.size)
-            title = name_from_file(file.name)
-            study = import_trials(
-                project=request.project, template=template, title=title, file=file.name, data=file.read()
-            )
         except UserError as error:
             form.add_error("file", str(error))
         else:
-            return redirect("study", request.project.pk, study.pk)
+            upload = store_upload(project=request.project, filename=file.name, data=file.read())
+            given = {"upload_id": str(upload.pk), "template": template}
+            return run_errand(request, "Importing the trials", _import, is_small(upload), request.path, **given)
     columns = {TEMPLATES[name].label: own for name, own in COLUMNS.items()}
     return render(request, "reports/import_study.html", {"form": form, "columns": columns})
 
@@ -103,78 +96,20 @@ def study_results(request: ProjectRequest, study_id: int) -> HttpResponseBase:
 def study_file(request: ProjectRequest, study_id: int, name: str) -> HttpResponseBase:
     study = get_study(request, study_id)
     mode = mode_context(request, study)["mode"]
-    stem = f"study-{study.pk}{f'-{mode}' * (mode != Mode.LIVE)}"
-    if name == "psych-ds":
-        return FileResponse(exports.psych_ds(study, mode), as_attachment=True, filename=f"{stem}-psych-ds.zip")
-    if name == "model":
-        return attachment(f"{stem}-model.R", exports.analysis_script(study, f"{stem}-responses.csv"))
-    if name not in EXPORTS:
-        raise Http404
-    return csv_response(f"{stem}-{name}.csv", *EXPORTS[name](study, mode))
+    return exports.study_file(study, mode, name)
 
 
-@require_POST
 @project_view()
-def study_lexicon(request: ProjectRequest, study_id: int) -> HttpResponse:
+def delete_study(request: ProjectRequest, study_id: int) -> HttpResponse:
     study = get_study(request, study_id)
-    mode = mode_context(request, study)["mode"]
-    design, source = (
-        design_for(study, mode),
-        f"The {'imported' if study.is_imported else mode} ratings of study {study.pk}.",
-    )
-    try:
-        if mode == Mode.SIMULATED or design.settings.get("task") not in meaning.GIVES_RATINGS:
-            raise UserError("A lexicon takes real people's numbers for phrases.")
-        found = tally(meaning.ratings_of(trials_of(study, mode), design), source)
-        if not found.by_audience[""]:
-            raise UserError("Nobody has finished the study yet.")
-        name, language = (
-            f"Study {study.pk}: {study.title}"[:LONGEST_NAME],
-            design.settings["language"] * (not study.is_imported),
-        )
-        lexicon, *_ = fit_lexicons(project=request.project, name=name, tally=found, source=source, language=language)
-    except UserError as error:
-        messages.error(request, str(error))
-        return redirect(f"{reverse('study', args=[request.project.pk, study.pk])}?mode={mode}")
-    messages.success(request, "Choose this lexicon under “Hedge by” in your next study, or wherever you hedge.")
-    return redirect("lexicon", request.project.pk, lexicon.pk)
+    if request.method == "POST":
+        given: dict[str, Any] = {"study_id": study.pk, "typed": request.POST.get("title", "")}
+        return run_errand(request, "Deleting the study", _delete, study.joined < FEW_ROWS // 10, request.path, **given)
+    return render(request, "reports/delete_study.html", mode_context(request, study))
 
 
-def _rated_wordings(project: Project) -> Iterator[tuple[int, Row]]:
-    """Those that stood alone, since an explanation sways a rating too."""
-    for study in project.studies.filter(template="reading", is_imported=False).order_by("pk"):
-        if study.sessions.filter(ANALYSED, mode=Mode.LIVE).exists():
-            yield from ((study.pk, row) for row in tidy_rows(study, only_analysed=True) if row["length"] == BARE)
-
-
-@require_POST
-@project_view()
-def fit_lexicon(request: ProjectRequest) -> HttpResponse:
-    source = "How likely this project's participants took answers with each phrase to be right."
-    rows = (
-        (key, row) for key, row in _rated_wordings(request.project) if row["phrase"] and "number" not in row["style"]
-    )
-    try:
-        found = tally(
-            (Rating(row["phrase"], row["perceived"], f"{key} {row['participant']}") for key, row in rows), source
-        )
-        if not found.by_audience[""]:
-            raise UserError("Nobody has finished a study with hedged answers yet.")
-        (lexicon,) = fit_lexicons(project=request.project, name="Participants", tally=found, source=source)
-    except UserError as error:
-        messages.error(request, str(error))
-        return redirect("lexicons", request.project.pk)
-    return redirect("lexicon", request.project.pk, lexicon.pk)
-
-
-@require_POST
-@project_view()
-def fit_reader(request: ProjectRequest) -> HttpResponse:
-    ratings = [(row["text"], row["perceived"]) for _, row in _rated_wordings(request.project)]
-    try:
-        start_fitting(
-            project=request.project, name="Participants", ratings=ratings, source="This project's reading studies."
-        )
-    except UserError as error:
-        messages.error(request, str(error))
-    return redirect("readers", request.project.pk)
+def _delete(project: Project, study_id: int, typed: str) -> tuple[str, str]:
+    if study := project.studies.filter(pk=study_id).first():
+        erase_study(study=study, typed=typed)
+        project.results.all().delete()  # Its figures were among them.
+    return reverse("studies", args=[project.pk]), "The study and its responses are deleted."

@@ -7,6 +7,7 @@ from apps.endpoints.backends import Desk
 from apps.endpoints.engine import Engine
 from apps.endpoints.lazy import LazyEntailment
 from apps.endpoints.store import Store
+from apps.errors import TableError
 from apps.llm.generation import Generation, Steps
 from apps.llm.grader import Grade, no_entailment
 from apps.llm.replies import parse
@@ -19,7 +20,6 @@ from apps.questions.models import Question
 from apps.reports.document import Plain, Row, Table
 from apps.reports.tabular import table_text
 from apps.runs.panel import Panel
-from apps.tables.formats import TableError
 from apps.tables.reader import Column, read_table
 
 NAMES = {True: "right", False: "wrong", None: "ungraded"}

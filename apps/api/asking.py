@@ -1,16 +1,17 @@
-"""The REST endpoints that ask, read and hedge. docs/api.md describes them."""
+"""Asking, reading and hedging."""
 
-from math import isfinite
-from typing import Any, cast
+from typing import Any
 from uuid import UUID
 
 from django.shortcuts import get_object_or_404
-from django.urls import path, reverse
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema
 from rest_framework import exceptions, serializers
 from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from apps.api.common import Json, Number, Shape, Strict, checked, project_of
 from apps.asking.answering import DEFAULT_TARGET, askable_runs
 from apps.asking.enquiries import BusyError, enquire
 from apps.asking.models import Enquiry
@@ -21,34 +22,32 @@ from apps.phrases.lexicons import find_lexicon
 from apps.phrases.models import Toolkit
 from apps.phrases.toolkits import find_reader
 from apps.projects.jobs import is_unattended
-from apps.projects.models import Job, Membership, Project
+from apps.projects.models import Job, Project
 from apps.projects.pages import public_url
 from apps.runs.models import Run
 from apps.tables.cells import MAX_TEXT
 
 MOST_TEXTS = 1000
-Fields = dict[str, Any]
 
 
-class Probability(serializers.FloatField):
-    def to_internal_value(self, data: Any) -> float:
-        if isinstance(data, bool) or not isfinite(value := super().to_internal_value(data)) or not 0 <= value <= 1:
-            raise serializers.ValidationError("Give a probability from 0 to 1.")
-        return value
+class Probability(Number):
+    def __init__(self, **options: Any) -> None:
+        text = "Give a probability from 0 to 1."
+        super().__init__(**options, min_value=0, max_value=1, error_messages={"min_value": text, "max_value": text})
 
 
-class Strict(serializers.Serializer[Fields]):
-    """A misspelt field is refused. Ignored, it would leave a default in force unseen."""
-
-    lexicon = serializers.CharField(required=False, max_length=400)
-
-    def validate(self, attrs: Fields) -> Fields:
-        if unknown := set(self.initial_data) - set(self.fields):
-            raise serializers.ValidationError({min(unknown)[:100]: f"The fields are: {', '.join(self.fields)}."})
-        return attrs
+class Tools(Strict):
+    lexicon = serializers.CharField(required=False, max_length=400, help_text="Its name, or `Name@2` for a version.")
 
 
-class Wording(Strict):
+class Outcome(Shape):
+    status = serializers.CharField(help_text="`done`, or the state of its job.")
+    result = serializers.JSONField(allow_null=True)
+    id, url = serializers.UUIDField(required=False), serializers.CharField(required=False)
+    detail = serializers.CharField(required=False, allow_null=True)
+
+
+class Wording(Tools):
     with_number = serializers.BooleanField(default=False)
     writer = serializers.CharField(required=False, max_length=500)
     audience = serializers.CharField(default="", allow_blank=True, max_length=500)
@@ -71,22 +70,20 @@ class Hedging(Wording):
     texts = _texts()
     confidences = serializers.ListField(child=Probability(), max_length=MOST_TEXTS)
 
-    def validate(self, attrs: Fields) -> Fields:
+    def validate(self, attrs: Json) -> Json:
         if len(attrs["texts"]) != len(attrs["confidences"]):
             raise serializers.ValidationError({"confidences": "Give one for each text."})
         return super().validate(attrs)
 
 
-class Reading(Strict):
+class Reading(Tools):
     texts = _texts()
     reader = serializers.CharField(required=False, max_length=400)
     model = serializers.CharField(required=False, max_length=500)
 
 
-def _checked(request: Request, serializer: type[Strict]) -> tuple[Project, Toolkit, Fields]:
-    checked = serializer(data=request.data)
-    checked.is_valid(raise_exception=True)
-    project, given = cast(Membership, request.auth).project, dict(checked.validated_data)
+def _checked(request: Request, serializer: type[Strict]) -> tuple[Project, Toolkit, Json]:
+    project, given = project_of(request), checked(request, serializer)
     toolkit = Toolkit(
         lexicon=find_lexicon(project, given.pop("lexicon", None)),
         with_number=given.pop("with_number", False),
@@ -109,7 +106,7 @@ def _model(project: Project, name: str | None) -> Endpoint | None:
 
 
 def _enquire(
-    request: Request, kind: str, project: Project, toolkit: Toolkit, given: Fields, run: Run | None = None
+    request: Request, kind: str, project: Project, toolkit: Toolkit, given: Json, run: Run | None = None
 ) -> Response:
     try:
         return _state(request, enquire(project=project, kind=kind, toolkit=toolkit, given=given, run=run), 202)
@@ -128,8 +125,10 @@ def _state(request: Request, enquiry: Enquiry, status: int) -> Response:
     return Response(body, status, headers=headers | ({"Retry-After": "1"} if job.is_active else {}))
 
 
+@extend_schema(request=Asking, responses={202: Outcome})
 @api_view(["POST"])
 def ask(request: Request) -> Response:
+    """Answer a question, hedged, and say whether it should go to a person."""
     project, toolkit, given = _checked(request, Asking)
     runs = askable_runs(project)
     if (run := (runs.filter(pk=given.pop("run")) if "run" in given else runs).first()) is None:
@@ -138,25 +137,23 @@ def ask(request: Request) -> Response:
     return _enquire(request, Enquiry.Kind.ASK, project, toolkit, given, run)
 
 
+@extend_schema(request=Reading, responses={200: Outcome, 202: Outcome})
 @api_view(["POST"])
 def read(request: Request) -> Response:
+    """Say what probability each text conveys."""
     return _enquire(request, Enquiry.Kind.READ, *_checked(request, Reading))
 
 
+@extend_schema(request=Hedging, responses={200: Outcome, 202: Outcome})
 @api_view(["POST"])
 def hedge(request: Request) -> Response:
+    """Word each text so that it conveys its probability."""
     return _enquire(request, Enquiry.Kind.HEDGE, *_checked(request, Hedging))
 
 
+@extend_schema(responses=Outcome)
 @api_view(["GET"])
 def enquiry(request: Request, enquiry_id: UUID) -> Response:
-    known = cast(Membership, request.auth).project.enquiries.select_related("job")
+    """How an ask, read or hedge that answered 202 is going."""
+    known = project_of(request).enquiries.select_related("job")
     return _state(request, get_object_or_404(known, pk=enquiry_id), 200)
-
-
-urlpatterns = [
-    path("ask/", ask, name="api-ask"),
-    path("read/", read, name="api-read"),
-    path("hedge/", hedge, name="api-hedge"),
-    path("enquiries/<uuid:enquiry_id>/", enquiry, name="api-enquiry"),
-]
