@@ -8,14 +8,18 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from http.cookiejar import CookieJar
+from multiprocessing import get_context
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from threading import Event, Thread
 from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
+import django
 import psutil
 
 Found = TypeVar("Found")
@@ -37,6 +41,20 @@ def environment(home: Path, overrides: Mapping[str, str]) -> dict[str, str]:
     ours = ("HEDGELAB_", "DATABASE_URL", "CELERY_", "DJANGO_")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     return {**inherited, "HEDGELAB_HOME": str(home), **overrides}
+
+
+def join_site(folder: Path, env: Mapping[str, str] = {}) -> None:
+    """Start Django here, on a site's own data."""
+    own = environment(folder / "home", {"DJANGO_SETTINGS_MODULE": "config.settings", **env})
+    os.environ.clear()
+    os.environ.update(own)
+    django.setup()
+
+
+def apart(part: Callable[[Path], Found]) -> Found:
+    """In a new process and a new folder, since a process can start Django on one database only."""
+    with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(part, Path(folder)).result()
 
 
 class Visitor:
@@ -116,6 +134,11 @@ class Site(Visitor):
     def processes(self) -> list[psutil.Process]:
         root = psutil.Process(self.process.pid)
         return [root, *root.children(recursive=True)]
+
+    def web_megabytes(self) -> float:
+        """The resident memory of its largest web process."""
+        alive = (each for each in self.processes() if each.status() != psutil.STATUS_ZOMBIE)
+        return max(each.memory_info().rss for each in alive if "gunicorn" in each.cmdline()) / 1e6
 
     def interrupt(self) -> int:
         """Press Ctrl-C, and return the exit status."""

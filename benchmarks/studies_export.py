@@ -2,9 +2,7 @@
 
 import re
 import time
-from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
-import psutil
 from django.db import connection
 from django.urls import reverse
 
@@ -37,16 +35,14 @@ def _export(site: Site, people: int) -> float:
         cursor.execute(COPY_SESSIONS, [people, first := study.sessions.get().pk])
         cursor.execute(COPY_RESPONSES, [first, study.pk])
         cursor.execute("ANALYZE")
-    opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
-    opener.open(site.url + create_sign_in_link(user=ensure_administrator())).close()
-    web = [each for each in site.processes() if each.status() != psutil.STATUS_ZOMBIE and "gunicorn" in each.cmdline()]
-    lines, most, started = 0, 0, time.perf_counter()
-    with opener.open(site.url + reverse("study-file", args=[study.project_id, study.pk, "responses"])) as response:
+    site.get(create_sign_in_link(user=ensure_administrator()))
+    lines, most, started = 0, 0.0, time.perf_counter()
+    with site.open(reverse("study-file", args=[study.project_id, study.pk, "responses"])) as response:
         while chunk := response.read(2_000_000):
-            lines, most = lines + chunk.count(b"\n"), max(most, *(each.memory_info().rss for each in web))
+            lines, most = lines + chunk.count(b"\n"), max(most, site.web_megabytes())
     assert lines == 1 + 21 * people
-    note(f"{lines - 1:,} responses exported in {time.perf_counter() - started:.1f} s and {most / 1e6:.0f} MB")
-    return most / 1e6
+    note(f"{lines - 1:,} responses exported in {time.perf_counter() - started:.1f} s and {most:.0f} MB")
+    return most
 
 
 def export_targets(site: Site) -> list[Result]:

@@ -37,7 +37,7 @@ def call(path: str, method: str | None = None, **body: Any) -> Any:
 
 
 def every(path: str | None) -> list[Any]:
-    rows = []
+    rows: list[Any] = []
     while path:
         page = call(path)
         rows, path = rows + page["results"], page["next"]

@@ -48,7 +48,7 @@ KEYS = {
 
 
 def fill_project(study, text=MARKUP):
-    """Add all that the study's project lacks, with `text` wherever a user could type. It returns each route's values."""
+    """Add all that the study's project lacks, with `text` wherever users type. It returns the routes' values."""
     project, run = study.project, study.run
     trial_set = make_trials(project, f"model,question,correct,confidence\n{text},{text},1,.5\nb,q{study.pk},0,.2")
     endpoint = ensure_server(project=project, base_url="http://127.0.0.1:9/v1", model=text)

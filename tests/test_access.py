@@ -9,9 +9,9 @@ from apps.projects.accounts import create_api_token, create_project
 from apps.projects.models import Membership, User
 from tests.sample_project import API, IN_A_PROJECT, ROUTES, addresses, fill_project
 
-PUBLIC = {"sign-in", "sign-in-link", "sign-out", "health", "reference", "schema"}
+PUBLIC = {"sign-in", "sign-in-link", "health", "reference", "schema"}
 PARTICIPANTS = {"consent", "participate", "stop", "delete-answers"}
-ANYONE_SIGNED_IN = {"home", "projects", "password", "manual"}
+ANYONE_SIGNED_IN = {"home", "projects", "password", "manual", "sign-out"}
 METHODS = ("get", "post", "patch")
 
 

@@ -62,7 +62,9 @@ def annotate(request: ProjectRequest, queue_id: int) -> HttpResponse:
     shown = shown or assigning.next_annotation(annotator=annotator)
     context = _step_context(request, shown, problem) if shown else _end_context(annotator)
     template = "annotation/annotate.html#step" if STEP_HEADER in request.headers else "annotation/annotate.html"
-    response = render(request, template, context | {"name": annotator.queue.name, "done": annotator.done})
+    response = render(
+        request, template, context | {"name": annotator.queue.name, "queue_id": queue_id, "done": annotator.done}
+    )
     response[STEP_HEADER] = "1"
     return response
 

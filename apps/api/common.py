@@ -47,7 +47,7 @@ class Strict(Shape):
     """A misspelt field is refused. Ignored, it would leave a default in force unseen."""
 
     def validate(self, attrs: Json) -> Json:
-        if unknown := set(getattr(self, "initial_data", ())) - set(self.fields):
+        if unknown := {name.partition(".")[0] for name in getattr(self, "initial_data", ())} - set(self.fields):
             name = min(unknown)[:100].encode(errors="replace").decode()
             raise serializers.ValidationError({name: f"The fields are: {', '.join(self.fields)}."})
         return attrs
@@ -74,7 +74,7 @@ def settings_fields(kind: Any, limits: Mapping[str, tuple[float, float]] = {}) -
             "help_text": f"{about.get('label', '')} (default: {setting.default})".strip(),
         }
         if ends := about.get("ends") or limits.get(setting.name):
-            number = Number if setting.type is float else serializers.IntegerField
+            number: Any = Number if setting.type is float else serializers.IntegerField
             return number(min_value=ends[0], max_value=ends[1], **shared)
         if "choices" in about:
             return serializers.ChoiceField(list(about["choices"]), **shared)

@@ -36,7 +36,7 @@ def alpha(units: Indices, values: Floats, level: Level) -> Estimate:
     if len(distinct) < 2:
         return Estimate(None, n=len(sizes), reason=NO_VARIETY)
     if level == "nominal":
-        moments = np.array([np.bincount(units, codes == code) for code in range(len(distinct))])
+        moments = np.array([np.bincount(units, codes == code) for code in range(len(distinct))], float)
     else:
         # The ordinal distance is the squared difference of mid-ranks.
         counts = np.bincount(codes)

@@ -96,7 +96,7 @@ def write_backup(path: Path, report: Report) -> int:
                 for done, model in enumerate(models):
                     report("Backing up", done, len(models), "tables")
                     kinds = {field.column: field.get_internal_type() for field in model._meta.concrete_fields}
-                    tables[model._meta.db_table] = table = {"columns": kinds, "rows": 0}
+                    table = tables.setdefault(model._meta.db_table, {"columns": kinds, "rows": 0})
                     with archive.open(f"{model._meta.db_table}.jsonl", "w", force_zip64=True) as lines:
                         for rows in _batches(model):
                             lines.write(f"{json.dumps(rows, default=_plain)}\n".encode())

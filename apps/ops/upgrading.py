@@ -59,7 +59,8 @@ def _create(loader: MigrationLoader) -> None:
     """Straight from the models, which takes a tenth of the time of replaying the migrations."""
     recorder = MigrationRecorder(connection)
     with connection.schema_editor() as editor, transaction.atomic():
-        for model in (recorder.Migration, *apps.get_models()):
+        editor.create_model(recorder.Migration)
+        for model in apps.get_models():
             if not model._meta.proxy:
                 editor.create_model(model)
         recorder.migration_qs.bulk_create(recorder.Migration(app=app, name=name) for app, name in loader.graph.nodes)

@@ -31,6 +31,7 @@ TINY += [
 ]
 
 
+@pytest.mark.whole
 def test_real_steps_survive_a_kill_and_the_adapter_answers(tmp_path, services, model_folders):
     rows = (
         f"{ask} the capital of {pair[0]}?,{pair[1]}" for pair in CAPITALS.items() for ask in ("What is", "Which is")
