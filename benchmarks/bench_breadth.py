@@ -48,7 +48,8 @@ def _visit(site: Site, url: str) -> tuple[float, int, bool]:
         with site.open(url) as reply:
             page = reply.read(1000 if reply.headers["Content-Disposition"] else None)
     except HTTPError as error:
-        assert error.code == 405, f"{error.code} from {url}"
+        if error.code != 405:
+            raise
         return 0, 405, False
     return 1000 * (time.perf_counter() - started), reply.status, reply.status == 202 or b"computed once" in page
 
@@ -107,9 +108,8 @@ def measure() -> list[Result]:
     (small, _), (large, memory) = (apart(partial(_project, is_large)) for is_large in (False, True))
     note(f"{'Route':<34}{'small p95':>10}{'large p95':>10}{'first':>8}{'job, s':>8}  queries")
     for name, own in sorted(large.items(), key=lambda each: -each[1].slow):
-        note(
-            f"{name:<34}{small[name].slow:>10.0f}{own.slow:>10.0f}{own.first:>8.0f}{own.job:>8.0f}  {small[name].queries}, {own.queries}"
-        )
+        times = f"{small[name].slow:>10.0f}{own.slow:>10.0f}{own.first:>8.0f}{own.job:>8.0f}"
+        note(f"{name:<34}{times}  {small[name].queries}, {own.queries}")
     return [
         result(
             "Slowest route's p95, small project, in ms", max(own.slow for own in small.values()), 300, at_least=False

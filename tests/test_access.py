@@ -35,9 +35,8 @@ def open_to(client, urls):
         return to_sign_in or response.status_code in (401, 403, 404, 405)
 
     ordered = sorted(urls, key=lambda name: name == "sign-out")
-    return {
-        name for name in ordered if not all([is_refused(name, getattr(client, how)(urls[name])) for how in METHODS])
-    }
+    refused = {name: [is_refused(name, getattr(client, how)(urls[name])) for how in METHODS] for name in ordered}
+    return {name for name in refused if not all(refused[name])}
 
 
 def test_a_stranger_and_a_participant(client, values):

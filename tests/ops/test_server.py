@@ -77,7 +77,7 @@ def open_study(site):
 def stored_and_acknowledged(site, people):
     rows = csv.DictReader(io.StringIO(site.get("/projects/1/studies/1/files/responses/").removeprefix("\ufeff")))
     stored = sorted(
-        (int(row["step"]) - 1, round(100 * float(row["probability"]))) for row in rows if row["role"] == "trial"
+        (int(row["step"]) - 1, round(100 * float(row["probability"]))) for row in rows if row["role"] != "instructions"
     )
     return stored, sorted(answer for person in people for answer in person.acknowledged.items())
 

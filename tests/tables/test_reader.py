@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apps.errors import TableError
-from apps.tables import formats, limits, reader
+from apps.tables import limits, reader
 from apps.tables.export import csv_chunks
 from apps.tables.reader import Column, read_table
 
@@ -117,7 +117,7 @@ def test_a_lone_record_is_not_taken_for_a_wrapper():
 def test_limits(monkeypatch):
     monkeypatch.setattr(reader, "MAX_ROWS", 1)
     monkeypatch.setattr(limits, "MAX_UNPACKED", 1000)
-    monkeypatch.setattr(formats, "MAX_BYTES", 500)
+    monkeypatch.setattr(limits, "MAX_BYTES", 500)
     for data, cause in [(CLEAN, "million rows"), (gzip.compress(b"a" * 2000), "unpacks"), ("a" * 501, "200 MB")]:
         with pytest.raises(TableError, match=cause):
             read(data)
