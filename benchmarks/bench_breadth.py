@@ -3,6 +3,7 @@
 It takes about eight minutes on two cores, and 3 GB of disk.
 """
 
+import sys
 import time
 from contextlib import suppress
 from functools import partial
@@ -86,6 +87,7 @@ def _time_routes(site: Site, values: dict[str, Any]) -> tuple[dict[str, Timing],
 
 
 def _project(is_large: bool, folder: Path) -> tuple[dict[str, Timing], float]:
+    sys.path.insert(0, str(Path(__file__).parents[1]))  # A dependency installs a `tests` package of its own.
     join_site(folder)
     from apps.ops.upgrading import upgrade  # These need Django to have started.
     from benchmarks.breadth_project import grow, small_project

@@ -53,7 +53,7 @@ def fill_project(study, text=MARKUP):
     trial_set = make_trials(project, f"model,question,correct,confidence\n{text},{text},1,.5\nb,q{study.pk},0,.2")
     endpoint = ensure_server(project=project, base_url="http://127.0.0.1:9/v1", model=text)
     prompt, _ = project.prompts.get_or_create(slug="blank", defaults={"name": text, "text": text})
-    project.runs.filter(pk=run.pk).update(sweep=(sweep := uuid.uuid4()))
+    project.runs.filter(pk=run.pk).update(sweep=(sweep := uuid.uuid4()), supports={"model": {}})
     make_lexicon(project, "likely,unlikely\n70,20", text)
     lexicon = make_lexicon(project, f"phrase,probability\n{text},50\n{text},60\nlikely,70\nlikely,80", text)
     rewrite = start_rewrite(run=run, toolkit=Toolkit(lexicon=lexicon), source="intrinsic")

@@ -43,7 +43,7 @@ def test_no_page_breaks_axe_the_policy_or_the_width(look, urls, researcher, live
     cookie = researcher.cookies[settings.SESSION_COOKIE_NAME]
     page.context.add_cookies([{"name": cookie.key, "value": cookie.value, "url": live_server.url}])
     for name, url in urls.items():
-        assert "unsafe" not in page.goto(live_server.url + url).headers["content-security-policy"]
+        assert "unsafe-inline" not in page.goto(live_server.url + url).headers["content-security-policy"]
         page.locator("[data-chart]:not(.js-plotly-plot)").first.wait_for(state="detached")
         if folder := os.environ.get("HEDGELAB_SCREENSHOTS"):
             page.screenshot(path=Path(folder, f"{name}-{look}.png"), full_page=True)

@@ -64,6 +64,8 @@ class ParticipantSession(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_session_per_number")]
+        # Counts and a report's version are read from this alone. No trial but the last changes it.
+        indexes = [models.Index(fields=["study", "mode", "is_excluded", "outcome", "number", "ended_at"])]
 
     @cached_property
     def design(self) -> Design:

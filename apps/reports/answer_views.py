@@ -1,8 +1,8 @@
 """One answer, along the whole chain."""
 
 from collections import Counter, defaultdict
+from statistics import fmean
 
-import numpy as np
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -26,17 +26,17 @@ def _readings(answer: Answer) -> list[tuple[str, str, Figure]]:
     responses = responses.filter(session__outcome__in=COMPLETE, session__is_excluded=False)
     rows = {
         "annotator": labels.filter(item__use=Use.ORDINARY).values_list(
-            "item__wording__kind", "annotator__name", "value"
+            "item__wording__kind", "annotator__name", "value__probability"
         ),
-        "participant": responses.values_list("wording__kind", "session", "record"),
+        "participant": responses.values_list("wording__kind", "session", "record__perceived"),
     }
     given: dict[tuple[str, str], dict[object, list[float]]] = defaultdict(lambda: defaultdict(list))
     for who, own in rows.items():
-        for kind, person, value in own:
-            if (rating := value.get("probability", value.get("perceived"))) is not None:
+        for kind, person, rating in own:
+            if rating is not None:
                 given[kind, who][person].append(rating)
     return [
-        (kind, who, Figure(over_people([float(np.mean(each)) for each in people.values()], "", True), "whole"))
+        (kind, who, Figure(over_people([fmean(each) for each in people.values()], "", True), "whole"))
         for (kind, who), people in sorted(given.items())
     ]
 

@@ -32,9 +32,10 @@ from apps.reports.tabular import chart_csv, table_csv, table_latex
 WHOLE_REPORT = "report.html"
 ASSETS = {"style": "hedgelab.css", "plotly": "plotly/plotly.min.js", "traces": "traces.js", "script": "charts.js"}
 
-# Plotly adds its rules to an empty style element, whose hash this is, and saves a chart by way of an image.
+# Plotly adds its rules to an empty style element, and gives colour bars an empty style attribute. This hash allows
+# only those. It saves a chart by way of an image.
 EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
-allow_plotly = csp_update({"style-src": [EMPTY_STYLE], "img-src": ["'self'", "blob:", "data:"]})
+allow_plotly = csp_update({"style-src": [EMPTY_STYLE, "'unsafe-hashes'"], "img-src": ["'self'", "blob:", "data:"]})
 
 
 def show_sources(

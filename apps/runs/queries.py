@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from django.db.models import Count, F, FilteredRelation, Q, QuerySet
+from django.db.models import Count, F, FilteredRelation, Func, OuterRef, Q, QuerySet, Subquery
 
 from apps.projects.models import Project
-from apps.runs.models import Run, Wording
+from apps.runs.models import Answer, Run, Wording
 
 
 def worded_answers(run: Run) -> QuerySet[Any]:
@@ -26,7 +26,8 @@ def worded_answers(run: Run) -> QuerySet[Any]:
 def project_runs(project: Project) -> QuerySet[Any]:
     """A project's runs, newest first, each with how many questions it has `answered`."""
     runs = project.runs.select_related("job", "endpoint", "question_set")
-    return runs.annotate(answered=Count("answers")).order_by("-pk")
+    answers = Answer.objects.filter(run=OuterRef("pk")).values(n=Func("pk", function="COUNT"))
+    return runs.annotate(answered=Subquery(answers)).order_by("-pk")
 
 
 def project_trial_sets(project: Project) -> QuerySet[Any]:

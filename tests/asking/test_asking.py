@@ -9,7 +9,7 @@ from tests.factories import do_jobs, endpoint_for, run_on, sum_questions, table_
 
 
 def api_of(project):
-    token = create_api_token(membership=project.memberships.get(), name="App")
+    token = create_api_token(membership=project.memberships.earliest("pk"), name="App")
     return Client(headers={"Authorization": f"Bearer {token}"})
 
 
