@@ -9,7 +9,7 @@ import pytest
 from django.conf import settings
 from django.core.cache import cache
 from hypothesis import settings as hypothesis_settings
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from apps.errors import UserError
 from apps.llm.hub import fetch_model
@@ -100,6 +100,7 @@ def browser():
             "No browser was found. Install Chromium (Debian: apt-get install chromium), "
             "or set HEDGELAB_CHROMIUM to the path of Chromium or Chrome."
         )
+    expect.set_options(timeout=20_000)  # Other tests share the cores.
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
 

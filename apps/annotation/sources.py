@@ -140,7 +140,8 @@ def table_entries(table: Table, task: str) -> Iterator[Entry]:
     needed = {"text", *["other"] * (task not in (SPANS, RATING)), *["verdict"] * (task in AUDITS)}
     table = replace(table, columns=[replace(column, required=column.name in needed) for column in table.columns])
     for row in table.rows():
-        if row.text("id").casefold() in ("total", "totals") or row.text("text").casefold() in ("total", "totals"):
+        is_bare = not (row.text("question") or row.text("other"))
+        if is_bare and (row.text("id") or row.text("text")).casefold() in ("total", "totals"):
             continue
         other = " | ".join(row.texts("other")) if task == GRADE else row.text("other") if "other" in needed else ""
         if not (text := row.text("text")) or ("other" in needed and not other):

@@ -8,7 +8,7 @@ from apps.errors import UserError
 RLMF, METACOGNITIVE, RANDOM = "rlmf", "metacognitive", "random"
 METHODS = {RLMF: "RLMF", "grpo": "Standard GRPO: the same rewards, without self-judgment"}
 SELECTIONS = {
-    METACOGNITIVE: "The model's highest and lowest self-ratings",
+    METACOGNITIVE: "Highest and lowest self-ratings",
     RANDOM: "At random",
     "unfaithful": "The least faithful",
 }

@@ -191,3 +191,8 @@ def test_csv_offsets_count_the_apostrophe_that_guards_a_formula(project):
     label_all(queue, "Simulated", lambda item: {"spans": [cue(item.text, "may")]})
     (row,) = csv.DictReader(io.StringIO(exported(queue, "labels.csv")))
     assert (row["text"][0], row["text"][int(row["start"]) : int(row["end"])]) == ("'", "may")
+
+
+def test_a_row_of_totals_is_skipped_but_not_an_answer_called_total(project):
+    queue = make_queue(project, "text,question\nTotal,Which firm bought Elf?\nPerhaps.,Is it so?\nTotal,")
+    assert list(queue.items.order_by("number").values_list("text", flat=True)) == ["Total", "Perhaps."]

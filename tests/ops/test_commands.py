@@ -90,7 +90,7 @@ def test_bad_input_ends_with_one_message(hedgelab):
             done = hedgelab(line)
             assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
             assert message in done.stderr
-    assert "HEDGELAB_URL must look like" in hedgelab("serve", HEDGELAB_URL="lab.example").stderr
+    assert "HEDGELAB_URL must be like" in hedgelab("serve", HEDGELAB_URL="lab.example").stderr
 
 
 def test_run_prints_answers_and_metrics(hedgelab, model_folders):

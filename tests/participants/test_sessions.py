@@ -266,7 +266,9 @@ def test_deleting_answers_neither_costs_pay_nor_doubles_it(researcher, study):
     researcher.post(reverse("void-payout", args=[*args, study.payouts.get().pk]))
     for _ in range(2):
         researcher.post(reverse("new-payout", args=args), {"flat": "0.5"})
-    assert researcher.get(reverse("payout", args=[*args, study.payouts.get().pk])).text == f"{PID},0.50\n"
+    assert (
+        researcher.get(reverse("payout", args=[*args, study.payouts.get().pk])).getvalue() == f"{PID},0.50\n".encode()
+    )
 
 
 def test_someone_who_comes_back_does_not_push_out_their_replacement(project):
@@ -290,7 +292,7 @@ def test_nobody_is_in_two_bonus_files_and_no_other_export_has_their_id(researche
 
     def bonus_file():
         researcher.post(reverse("new-payout", args=args), {"flat": "0.5", "each_right": "0.10"})
-        return researcher.get(reverse("payout", args=[*args, study.payouts.latest("pk").pk])).text
+        return researcher.get(reverse("payout", args=[*args, study.payouts.latest("pk").pk])).getvalue().decode()
 
     take_part(study, lambda item, step: {"pick": step["flip"]}, recruiter_id=PID)
     late = take_part(study, steps=2, recruiter_id="late", values=lambda item, step: {"pick": 1 - step["flip"]})

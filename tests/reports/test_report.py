@@ -43,9 +43,13 @@ def test_a_report_follows_its_rows(researcher, run):
     url = reverse("run-results", args=[run.project_id, run.pk])
     assert "Of 8 graded answers, 50.0%" in researcher.get(url).text
     Answer.objects.filter(correct=False, intrinsic=1).update(correct=None, grade_reason="Unclear.")
+    run.note_change()
     page = researcher.get(url).text
     assert "Of 7 graded answers, 57.1%" in page
     assert "No grade for 1 of the answers: “Unclear.”" in page
+    position = Answer.objects.get(correct=None).question.position
+    researcher.post(reverse("mark", args=[run.project_id, run.pk, position]), {"mark": "right"})
+    assert "Of 8 graded answers, 62.5%" in researcher.get(url).text
 
 
 def test_open_ended_answers_get_an_m_ratio_only_as_a_labelled_replication(researcher, project, run):

@@ -97,9 +97,12 @@ def test_launch_freezes_all_but_consent_contact_and_quota(project):
 def test_the_registered_hash_is_that_of_the_downloaded_design(researcher, study):
     url = reverse("study-launch", args=[study.project_id, study.pk])
     stored = json.dumps(
-        researcher.get(url + "?download=design").json(), sort_keys=True, ensure_ascii=False, separators=(",", ":")
+        json.loads(researcher.get(url + "?download=design").getvalue()),
+        sort_keys=True,
+        ensure_ascii=False,
+        separators=(",", ":"),
     )
-    assert hashlib.sha256(stored.encode()).hexdigest() in researcher.get(url + "?download=summary").text
+    assert hashlib.sha256(stored.encode()).hexdigest() in researcher.get(url + "?download=summary").getvalue().decode()
 
 
 @pytest.mark.parametrize("template", TEMPLATES)
