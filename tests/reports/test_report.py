@@ -48,7 +48,7 @@ def test_a_report_follows_its_rows(researcher, run):
     assert "Of 7 graded answers, 57.1%" in page
     assert "No grade for 1 of the answers: “Unclear.”" in page
     position = Answer.objects.get(correct=None).question.position
-    researcher.post(reverse("mark", args=[run.project_id, run.pk, position]), {"mark": "right"})
+    researcher.post(reverse("mark-answer", args=[run.project_id, run.pk, position]), {"mark": "right"})
     assert "Of 8 graded answers, 62.5%" in researcher.get(url).text
 
 
