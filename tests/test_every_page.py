@@ -51,4 +51,4 @@ def test_no_page_breaks_axe_the_policy_or_the_width(look, urls, researcher, live
         faults += ["It is too wide."] * (page.evaluate("document.documentElement.scrollWidth") > width)
         found[name], faults[:] = [*map(str, faults)], []
     assert len(found) > 60
-    assert {name: own for name, own in found.items() if own} == {}
+    assert not (broken := {name: own for name, own in found.items() if own}), str(broken)
