@@ -1,4 +1,4 @@
-"""RLMF against its baselines on SmolLM2-135M, on held-out questions. It takes about an hour on two cores."""
+"""RLMF against its baselines on SmolLM2-135M, on held-out questions. It takes an hour or more on two cores."""
 
 import csv
 import json

@@ -41,9 +41,9 @@ def time_commands(folder: Path, values: dict[str, Any]) -> None:
         ["restore", "all.zip"],
     ]
     for arguments in commands:
-        seconds, megabytes, error = _run(folder, *arguments, home="other" if arguments[0] == "restore" else "home")
+        seconds, _, error = _run(folder, *arguments, home="other" if arguments[0] == "restore" else "home")
         assert not error, error
-        note(f"hedgelab {arguments[0]}: {seconds:.1f} s, {megabytes:.0f} MB")
+        note(f"hedgelab {arguments[0]}: {seconds:.1f} s")
 
 
 def refusals(folder: Path) -> list[Result]:

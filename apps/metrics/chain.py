@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apps.metrics.binning import BINS, fixed_bins
-from apps.metrics.bootstrap import count_draws, gather
+from apps.metrics.bootstrap import CHUNK_CELLS, count_draws, gather
 from apps.metrics.calibration import bin_gaps, bin_means, brier, ece, ece_spread
 from apps.metrics.discrimination import auroc2_by_person
 from apps.metrics.estimate import Estimate
@@ -16,6 +16,8 @@ from apps.metrics.weights import Floats, Indices, mean, ratio
 
 LINKS = ("intrinsic", "stated", "perceived")
 READER_RESAMPLES = 2_000
+MANY_RATINGS, RESAMPLES_OF_MANY = 100_000, 500
+FEWEST_AT_ONCE = 8
 
 NO_PERSON = "No participant has rated both right and wrong answers in this wording."
 
@@ -64,7 +66,7 @@ class Reading:
 
 
 def score_readings(
-    conditions: Mapping[str, Trials], resamples: int = READER_RESAMPLES
+    conditions: Mapping[str, Trials], resamples: int | None = None
 ) -> tuple[dict[str, Reading], Gaps | None]:
     """Score each condition's ratings and, given two conditions, the second's gaps minus the first's.
 
@@ -72,6 +74,8 @@ def score_readings(
     pools the ratings. AUROC2 is taken within each person and averaged, for the model's confidence too, so
     that a gap compares the very same pairs of answers.
     """
+    ratings = sum(len(trials.correct) for trials in conditions.values())
+    resamples = resamples or (RESAMPLES_OF_MANY if ratings > MANY_RATINGS else READER_RESAMPLES)
     scored = [_score_condition(trials, _crossed_draws(conditions, resamples)) for trials in conditions.values()]
     readings = {name: condition.reading for name, condition in zip(conditions, scored, strict=True)}
     if len(scored) != 2:
@@ -80,7 +84,6 @@ def score_readings(
     # Both conditions show the same answers, so the bias of their intrinsic ECEs does cancel.
     intrinsic = Spread.percentile(second.intrinsic_ece - first.intrinsic_ece)
     calibration = second.perceived_ece - first.perceived_ece - intrinsic
-    ratings = sum(len(trials.correct) for trials in conditions.values())
     people = set().union(*map(_people_with_area, conditions.values()))
     discrimination = second.discrimination - first.discrimination
     return readings, Gaps(calibration.estimate(ratings), discrimination.estimate(len(people)))
@@ -112,7 +115,8 @@ def _score_condition(trials: Trials, counts: Iterator[tuple[Floats, Floats]]) ->
 def _crossed_draws(conditions: Mapping[str, Trials], resamples: int) -> Iterator[tuple[Floats, Floats]]:
     """Counts of people and of items, drawn independently (Owen's pigeonhole bootstrap); the same on each call."""
     every = conditions.values()
-    rows = max(len(trials.correct) for trials in every)
+    # Each chunk sorts the ratings again, so it must hold several draws however many ratings there are.
+    rows = min(max(len(trials.correct) for trials in every), CHUNK_CELLS // FEWEST_AT_ONCE)
     people = np.bincount(np.concatenate([trials.people for trials in every])).clip(max=1).astype(float)
     items = np.bincount(np.concatenate([trials.items for trials in every])).clip(max=1).astype(float)
     return zip(count_draws(people, resamples, rows, 1), count_draws(items, resamples, rows, 2), strict=True)
