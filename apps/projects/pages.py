@@ -24,9 +24,14 @@ CONTENT_TYPES = {
 polled = vary_on_headers("HX-Request")
 
 
-def paginate(request: HttpRequest, rows: QuerySet[Any] | list[Any], parameter: str = "page") -> Page[Any]:
-    """Two lists on one page need different parameters."""
-    page: Any = Paginator(rows, PAGE_SIZE).get_page(request.GET.get(parameter))
+def paginate(
+    request: HttpRequest, rows: QuerySet[Any] | list[Any], parameter: str = "page", count: int | None = None
+) -> Page[Any]:
+    """Two lists on one page need different parameters. Give `count` where the rows have been counted already."""
+    paginator = Paginator(rows, PAGE_SIZE)
+    if count is not None:
+        paginator.count = count
+    page: Any = paginator.get_page(request.GET.get(parameter))
     for name, number in (("previous_query", page.number - 1), ("next_query", page.number + 1)):
         query = request.GET.copy()
         query[parameter] = str(number)

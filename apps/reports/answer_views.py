@@ -1,8 +1,11 @@
 """One answer, along the whole chain."""
 
 from collections import Counter, defaultdict
-from statistics import fmean
+from typing import Any
 
+from django.db.models import Avg, FloatField, QuerySet, TextField, Value
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, NullIf
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -24,21 +27,23 @@ def _readings(answer: Answer) -> list[tuple[str, str, Figure]]:
     labels = Annotation.objects.filter(item__wording__answer=answer, item__queue__task=RATING, state=State.DONE)
     responses = Response.objects.filter(wording__answer=answer, role=TRIAL, session__mode=Mode.LIVE)
     responses = responses.filter(session__outcome__in=COMPLETE, session__is_excluded=False)
-    rows = {
-        "annotator": labels.filter(item__use=Use.ORDINARY).values_list(
-            "item__wording__kind", "annotator__name", "value__probability"
+    sources: dict[str, tuple[QuerySet[Any], str, str, str]] = {
+        "annotator": (
+            labels.filter(item__use=Use.ORDINARY),
+            "item__wording__kind",
+            "annotator__name",
+            "value__probability",
         ),
-        "participant": responses.values_list("wording__kind", "session", "record__perceived"),
+        "participant": (responses, "wording__kind", "session", "record__perceived"),
     }
-    given: dict[tuple[str, str], dict[object, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for who, own in rows.items():
-        for kind, person, rating in own:
-            if rating is not None:
-                given[kind, who][person].append(rating)
-    return [
-        (kind, who, Figure(over_people([fmean(each) for each in people.values()], "", True), "whole"))
-        for (kind, who), people in sorted(given.items())
-    ]
+    means: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for who, (rows, wording, person, rating) in sources.items():
+        # SQLite gives JSON's null as the word, which would be cast to 0.
+        mean = Avg(Cast(NullIf(KT(rating), Value("null"), output_field=TextField()), FloatField()))
+        for kind, _, value in rows.order_by().values_list(wording, person).annotate(mean=mean):
+            if value is not None:
+                means[kind, who].append(value)
+    return [(kind, who, Figure(over_people(own, "", True), "whole")) for (kind, who), own in sorted(means.items())]
 
 
 @project_view()

@@ -62,9 +62,10 @@ def _about(request: ProjectRequest, run_id: int | None, group_id: int | None) ->
 def answers(request: ProjectRequest, run_id: int | None = None, group_id: int | None = None) -> HttpResponse:
     source, context = _about(request, run_id, group_id)
     job, form = source.run.job if isinstance(source, RunSource) else None, AnswerFilter(source, request.GET)
-    page = paginate(request, form.rows(newest_first=bool(job and job.is_active)))
-    signals = [(SIGNAL_NAMES[name], link_of(name), source.designs[name].is_probability) for name in form.shown_signals]
     counts = form.counts()
+    rows = form.rows(newest_first=bool(job and job.is_active))
+    page = paginate(request, rows, count=counts.get(form.cleaned_data.get("grade") or "all"))
+    signals = [(SIGNAL_NAMES[name], link_of(name), source.designs[name].is_probability) for name in form.shown_signals]
     context |= {
         "job": job,
         "unattended": job and is_unattended(job),

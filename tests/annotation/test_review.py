@@ -56,6 +56,7 @@ def test_ratings_reach_the_confidence_chain(researcher, project, run):
     ratings = results(researcher, queue, "ratings", "Hedged")
     assert (ratings["In right answers"], ratings["In wrong answers"]) == pytest.approx((0.75, 0.25))
     assert results(researcher, queue, "losses", "Original")["In all"] == pytest.approx(0.065)
+    label_all(make_queue(project, run=run, name="Again"), "C", lambda item: {"probability": None})
     readings = researcher.get(reverse("answer", args=[project.pk, run.pk, 1])).context["readings"]
     assert [(kind, mean.text, mean.estimate.n) for kind, _, mean in readings] == [
         ("hedged", "75%", 2),
