@@ -1,6 +1,6 @@
 """Every page, endpoint and command, on a small project and a large one, in the embedded database.
 
-It takes about eight minutes on two cores, and 3 GB of disk.
+It takes about six minutes on two cores, and 3 GB of disk.
 """
 
 import sys
