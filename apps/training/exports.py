@@ -7,7 +7,6 @@ from django.http import Http404, StreamingHttpResponse
 
 from apps.endpoints.adapters import adapter_bytes
 from apps.llm.generation import said
-from apps.llm.prompts import build_chat
 from apps.projects.pages import download
 from apps.tables.export import json_lines
 from apps.training.models import Training
@@ -32,11 +31,7 @@ def _selected(training: Training) -> Iterator[str]:
 
 
 def _examples(training: Training) -> Iterator[str]:
-    picks = training.picks.exclude(example="").select_related("question").order_by("pk")
-    return json_lines(
-        {"messages": [*build_chat(training.prompt, pick.question.as_asked), said("assistant", pick.example)]}
-        for pick in picks.iterator()
-    )
+    return json_lines({"messages": [*chat, said("assistant", answer)]} for chat, answer in training.examples())
 
 
 def files_of(training: Training) -> dict[str, tuple[str, Callable[[], Iterator[Any]]]]:

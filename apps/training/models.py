@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -6,6 +7,8 @@ from django.conf import settings
 from django.db import models
 
 from apps.endpoints.models import Adapter, Endpoint
+from apps.llm.generation import Chat
+from apps.llm.prompts import build_chat
 from apps.projects.models import Job, Project
 from apps.questions.models import Question, QuestionSet
 from apps.runs.models import Run
@@ -43,6 +46,11 @@ class Training(models.Model):
     @cached_property
     def recipe(self) -> Recipe:
         return Recipe(**self.settings)
+
+    def examples(self) -> Iterator[tuple[Chat, str]]:
+        """What teaches the format: each chat, with its tagged answer."""
+        picks = self.picks.exclude(example="").select_related("question").order_by("pk")
+        return ((build_chat(self.prompt, pick.question.as_asked), pick.example) for pick in picks.iterator())
 
     @property
     def folder(self) -> Path:

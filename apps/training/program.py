@@ -19,10 +19,9 @@ from apps.llm.hub import fetch_model
 from apps.llm.loading import load_pretrained
 from apps.llm.local import Sampler
 from apps.llm.nli import EntailmentModel
-from apps.llm.prompts import build_chat
 from apps.projects.leases import Lease
 from apps.training.models import Part, Training
-from apps.training.stages import FORMAT, LEARN, examples_of, questions_of
+from apps.training.stages import FORMAT, LEARN, questions_of
 from apps.training.trainers import RlmfTrainer, Rollouts, format_trainer
 
 COMPLETE = "complete"
@@ -49,8 +48,7 @@ class Program(TrainerCallback):
             self.stage, self.folder = FORMAT, training.folder / "format"
             config = LoraConfig("CAUSAL_LM", r=recipe.rank, lora_alpha=2 * recipe.rank, target_modules="all-linear")
             self.model: Any = get_peft_model(base, config)
-            examples = [(build_chat(training.prompt, q.as_asked), text) for q, text in examples_of(training)]
-            self._train(format_trainer(self.model, sampler, examples, recipe, self.folder))
+            self._train(format_trainer(self.model, sampler, list(training.examples()), recipe, self.folder))
             if self.state.is_main_process:
                 self._keep("format_adapter")
             return

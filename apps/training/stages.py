@@ -44,11 +44,6 @@ def questions_of(training: Training, **filters: Any) -> list[Question]:
     return [pick.question for pick in training.picks.filter(**filters).select_related("question").order_by("pk")]
 
 
-def examples_of(training: Training) -> Iterator[tuple[Question, str]]:
-    picks = training.picks.exclude(example="").select_related("question").order_by("pk")
-    return ((pick.question, pick.example) for pick in picks)
-
-
 def execute_training(lease: Lease) -> None:
     require_extra()
     from apps.endpoints.loaded import unload  # It loads torch, which a web process does without.

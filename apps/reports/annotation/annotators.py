@@ -9,6 +9,7 @@ from apps.annotation.kinds import GOLD_F1, GOLD_TOLERANCE, PAIR, RATING, SPANS, 
 from apps.annotation.models import AnnotationQueue, Use
 from apps.annotation.records import Record
 from apps.metrics.estimate import proportion
+from apps.reports.annotation.agreement import PAIR_ORDER
 from apps.reports.document import Cell, Figure, Plain, Row, Section, Table
 from apps.reports.studies.common import over_people
 
@@ -29,7 +30,7 @@ def _amount(value: Value) -> float | None:
 
 def _bias(label: Any, others: Sequence[Any], task: str) -> float | None:
     if task == PAIR:
-        return {"first": 1, "same": 0, "second": -1}[label.value["choice"]] * (-1 if label.is_swapped else 1)
+        return (1 - PAIR_ORDER[label.value["choice"]]) * (-1 if label.is_swapped else 1)
     theirs = [amount for each in others if (amount := _amount(each.value)) is not None]
     return own - fmean(theirs) if theirs and (own := _amount(label.value)) is not None else None
 

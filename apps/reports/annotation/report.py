@@ -9,13 +9,13 @@ import numpy as np
 from django.utils import timezone
 
 from apps.annotation.kinds import AUDITS, GRADE, PAIR, RATING, Choosing
-from apps.annotation.models import AnnotationQueue, Use
+from apps.annotation.models import AnnotationQueue, Order, Use
 from apps.annotation.records import Record, records
 from apps.metrics.crossed import crossed_mean
 from apps.metrics.estimate import proportion
 from apps.projects.formatting import counted
 from apps.projects.models import Job
-from apps.reports.annotation.agreement import agreement_section
+from apps.reports.annotation.agreement import PAIR_ORDER, agreement_section
 from apps.reports.annotation.annotators import annotators_section
 from apps.reports.document import Document, Figure, Row, Section, Table
 from apps.reports.results import RECENT, Work, digest, made_or_job
@@ -53,8 +53,7 @@ def _chain(queue: AnnotationQueue, found: Sequence[Record]) -> Findings:
 
 
 def _preference(queue: AnnotationQueue, found: Sequence[Record]) -> Findings:
-    scores = {"first": 0, "same": 0.5, "second": 1}
-    rows = [(scores[each.value["choice"]], each.annotator, r.item.pk) for r in found for each in r.counted]
+    rows = [(PAIR_ORDER[each.value["choice"]] / 2, each.annotator, r.item.pk) for r in found for each in r.counted]
     values, people, items = np.array(rows).T
     rate = Figure(clipped(crossed_mean(values, people.astype(np.intp), items.astype(np.intp)), 0, 1), "percent")
     first, second = [f"the {kind} wording" for kind in queue.source["wordings"]] or ("the first text", "the second")
@@ -116,7 +115,7 @@ def queue_report(work: Work, queue_id: int) -> Document:
             label.suggestion for record in found for label in record.counted
         ),
         "The items labelled so far are those that the reader is least sure of, and so no fair sample.": (
-            queue.order == "least_sure" and finished < queue.size
+            queue.order == Order.LEAST_SURE and finished < queue.size
         ),
     }
     sections = [agreement, annotators_section(queue, every), *map(_of_annotators, more.sections)]
