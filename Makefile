@@ -6,7 +6,7 @@ BIN = .venv/bin
 setup: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Hedgelab needs Python 3.11 or newer. Name one: make PYTHON=python3.12 …")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Hedgelab needs Python 3.15 or newer. Name one: make PYTHON=python3.15 …")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --constraint constraints.txt --editable '.[train,dev]'
 	@touch $@

@@ -6,10 +6,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException
-from typing import TypeVar
 from urllib.parse import urlencode, urlsplit
-
-Result = TypeVar("Result")
 
 ANSWER = (
     "It is likely that the answer is Canberra. The city was chosen as a compromise between Sydney and Melbourne, and "
@@ -37,7 +34,7 @@ def fetch(url: str, form: Mapping[str, object] | None = None, headers: Mapping[s
     return fetch(f"http://{address.netloc}{target}" if target.startswith("/") else target) if target else (url, page)
 
 
-def together(count: int, act: Callable[[int], Result]) -> list[Result]:
+def together[Result](count: int, act: Callable[[int], Result]) -> list[Result]:
     with ThreadPoolExecutor(count) as pool:
         return list(pool.map(act, range(count)))
 
@@ -54,7 +51,7 @@ class Participant:
     answers_in: str = "perceived"
 
     @classmethod
-    def joining(cls, link: str, field: str = "perceived") -> "Participant":
+    def joining(cls, link: str, field: str = "perceived") -> Participant:
         """Past the instructions, or with no step if turned away."""
         person, form = (
             cls(answers_in=field),
@@ -79,7 +76,7 @@ class Participant:
                     self.url, {"step": self.step, self.answers_in: value, "milliseconds": 900}, {"X-Step": "1"}
                 )[1]
                 break
-            except (OSError, HTTPException):
+            except OSError, HTTPException:
                 if time.perf_counter() - started > PATIENCE:
                     raise
                 self.retries += 1

@@ -15,19 +15,17 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, ProxyHandler, Request, build_opener
 
 import django
 import psutil
 
-Found = TypeVar("Found")
-
 HEDGELAB = Path(sys.executable).with_name("hedgelab")
 
 
-def wait_for(probe: Callable[[], Found | None], what: str, seconds: float = 120) -> Found:
+def wait_for[Found](probe: Callable[[], Found | None], what: str, seconds: float = 120) -> Found:
     deadline = time.monotonic() + seconds
     while not (found := probe()):
         if time.monotonic() > deadline:
@@ -51,7 +49,7 @@ def join_site(folder: Path, env: Mapping[str, str] = {}) -> None:
     django.setup()
 
 
-def apart(part: Callable[[Path], Found]) -> Found:
+def apart[Found](part: Callable[[Path], Found]) -> Found:
     """In a new process and a new folder, since a process can start Django on one database only."""
     with TemporaryDirectory() as folder, ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(part, Path(folder)).result()

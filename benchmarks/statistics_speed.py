@@ -7,7 +7,6 @@ import venv
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
-from typing import TypeVar
 
 import numpy as np
 from scipy.stats import bootstrap
@@ -20,13 +19,11 @@ from apps.metrics.two_choice import TYPE_TWO, count_table
 from benchmarks.report import note
 from benchmarks.simulation import continuous_model, observer, stating_model
 
-Value = TypeVar("Value")
-
 PEER = ["metadpy==0.1.2", "arviz<1"]
 PEER_FITS = 30
 
 
-def timed(work: Callable[[], Value]) -> tuple[Value, float]:
+def timed[Value](work: Callable[[], Value]) -> tuple[Value, float]:
     start = time.perf_counter()
     return work(), time.perf_counter() - start
 

@@ -1,4 +1,4 @@
-FROM python:3.11-slim
+FROM python:3.15-slim
 
 # "train" includes "local". For studies and hosted models alone, leave it empty: that saves PyTorch's several GB.
 ARG EXTRA=train

@@ -1,7 +1,7 @@
 """The job that stores a queue's items: all of them or none."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import batched
 from random import Random
 
 from apps.annotation.assigning import disagreement
@@ -56,7 +56,7 @@ def _fill(queue: AnnotationQueue, lease: Lease) -> None:
     if source.by_sentence:
         entries = (part for entry in entries for part in in_sentences(entry))
     numbered, random, annotators = enumerate(entries, 1), Random(queue.pk), dict[str, Annotator]()
-    while batch := list(islice(numbered, BATCH)):
+    for batch in batched(numbered, BATCH, strict=False):
         if batch[-1][0] > MAX_ROWS:
             raise UserError("That makes more than the limit of 2 million items.")
         items = [_item(queue, number, entry, random) for number, entry in batch]

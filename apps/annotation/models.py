@@ -51,7 +51,7 @@ class AnnotationQueue(models.Model):
         return self.size * self.overlap + self.places_added
 
     @cached_property
-    def guideline(self) -> "Guideline":
+    def guideline(self) -> Guideline:
         return self.guidelines.get(version=self.guideline_version)
 
 

@@ -22,7 +22,7 @@ def item_context(queue: AnnotationQueue, item: Item, sent: Sent, is_swapped: boo
         "control": kind.control,
         "question": guideline.question,
         "cards": [card for card in cards if card.text],
-        "versions": [] if is_single else list(map(Card, kind.captions, (first, second))),
+        "versions": [] if is_single else list(map(Card, kind.captions, (first, second), strict=False)),
         "text": item.text if is_single else "",
         "editor": {"text": item.text, "labels": guideline.labels} if queue.task == SPANS else None,
         "labels": [(place, name, place % COLOURS) for place, name in guideline.offered.items()],

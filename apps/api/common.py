@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import Field, fields
 from math import isfinite
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 from django.db.models import Model, QuerySet
 from drf_spectacular.types import OpenApiTypes
@@ -18,7 +18,6 @@ from apps.projects.models import Job, Membership, Project
 from apps.reports.document import Cell, Document, Figure
 from apps.tables.limits import check_size
 
-Row = TypeVar("Row", bound=Model)
 Json = dict[str, Any]
 Shape = serializers.Serializer[Any]
 
@@ -110,7 +109,7 @@ def checked(request: Request, shape: type[Shape]) -> Json:
     return dict(sent.validated_data)
 
 
-def chosen(rows: QuerySet[Row], key: int | None, what: str) -> Row:
+def chosen[Row: Model](rows: QuerySet[Row], key: int | None, what: str) -> Row:
     if key is None or (found := rows.filter(pk=key).first()) is None:
         raise UserError(f"This project has no {what} {key}.")
     return found

@@ -15,6 +15,7 @@ from apps.llm.faults import Fault, Remedy
 from apps.llm.generation import CUT_OFF, Ask, Generation
 from apps.llm.providers import ON_THIS_MACHINE, Support
 from apps.llm.remote import ABORTED, Reply
+lazy from apps.endpoints.loaded import chat_model
 
 FEATURE_ATTEMPTS = 4
 TICK_SECONDS = 0.2
@@ -35,8 +36,6 @@ class LocalBackend:
     trouble = ""
 
     def __init__(self, endpoint: Endpoint, role: str, desk: Desk) -> None:
-        from apps.endpoints.loaded import chat_model  # It loads torch, which a job for a server does without.
-
         self.desk = desk
         self.model, revision = chat_model(endpoint.model, role, desk.report, endpoint.adapter)
         self.support = replace(ON_THIS_MACHINE, revision=revision)

@@ -11,7 +11,7 @@ from typing import Any, Self
 from apps.endpoints.backends import TICK_SECONDS, Desk, LocalBackend, RemoteBackend
 from apps.endpoints.models import Endpoint
 from apps.endpoints.store import Order
-from apps.llm.generation import Ask, Generation, ModelError, Result, Steps
+from apps.llm.generation import Ask, Generation, ModelError, Steps
 from apps.llm.providers import Support
 
 NOT_STORED = "It was not generated, and re-scoring generates no answers."
@@ -65,7 +65,7 @@ class Engine:
             raise ModelError(f"{endpoint} has changed since this run began, from {before} to {now}. Start a new run.")
         return backend
 
-    def run(
+    def run[Result](
         self, work: Iterable[Steps[Result]], window: int, on_tick: Callable[[], None] = lambda: None
     ) -> Iterator[Result]:
         """Yield results as they finish, with at most `window` steps open, so that memory stays flat."""

@@ -8,6 +8,7 @@ from django.conf import settings
 
 from apps.endpoints.registry import model_name
 from apps.llm.judge import Entailment
+lazy from apps.endpoints.loaded import entailment_model
 
 
 @dataclass
@@ -21,6 +22,4 @@ class LazyEntailment:
 
     @cached_property
     def _model(self) -> Entailment:
-        from apps.endpoints.loaded import entailment_model  # It loads torch, which takes seconds.
-
         return entailment_model(model_name(settings.JUDGE_MODEL), self.report)[0]

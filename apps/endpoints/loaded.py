@@ -1,11 +1,11 @@
-"""Local models, kept in memory from job to job. This module loads torch, so a web process never imports it."""
+"""Local models, kept in memory from job to job. This module loads torch, which takes seconds: import it lazily."""
 
 import gc
 import hashlib
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from django.conf import settings
 
@@ -24,7 +24,6 @@ with local_extra():
 # These libraries' objects last for good. Searching them for garbage would halt every thread for a third of a second.
 gc.freeze()
 
-Loaded = TypeVar("Loaded")
 Report = Callable[[str, int, int, str], None]
 
 MB = 1_000_000
@@ -69,7 +68,9 @@ def _fetch(name: str, title: str, report: Report) -> Path:
     return fetch_model(name, lambda done, total: report(f"Downloading {title}", done // MB, total // MB, "MB"))
 
 
-def _load(name: str, role: str, report: Report, load: Callable[[Path], Loaded], suffix: str = "") -> tuple[Loaded, str]:
+def _load[Loaded](
+    name: str, role: str, report: Report, load: Callable[[Path], Loaded], suffix: str = ""
+) -> tuple[Loaded, str]:
     """The latest model of each role stays in memory, and roles share a model that they have in common."""
     title = f"the {role}, {name.rpartition('/')[2]}"
     folder = _fetch(name, title, report)

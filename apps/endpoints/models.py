@@ -18,7 +18,7 @@ class AdapterPart(models.Model):
 
 
 class EndpointQuerySet(models.QuerySet["Endpoint"]):
-    def open_to(self, project: Project) -> "EndpointQuerySet":
+    def open_to(self, project: Project) -> EndpointQuerySet:
         return self.filter(models.Q(project=project) | models.Q(project=None), is_hidden=False).order_by("pk")
 
 

@@ -92,7 +92,7 @@ class Encoder(torch.nn.Module):
             return Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
 
     @classmethod
-    def unpacked(cls, data: bytes, device: str = "") -> "Encoder":
+    def unpacked(cls, data: bytes, device: str = "") -> Encoder:
         with TemporaryDirectory() as scratch:
             (archive := Path(scratch, "reader.zip")).write_bytes(data)
             shutil.unpack_archive(archive, scratch)

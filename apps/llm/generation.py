@@ -2,12 +2,11 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias, TypeVar, cast
+from typing import Literal, cast
 
 from apps.errors import UserError
 
 Chat = list[dict[str, str]]
-Result = TypeVar("Result")
 
 ALTERNATIVES = 20
 LONGEST_ANSWER = 16_000
@@ -56,7 +55,7 @@ class Generation:
 
 # Work that needs models. It yields asks and is sent their generations, so it never knows whether they were
 # batched, retried or read from the database.
-Steps: TypeAlias = Generator[list[Ask], list[list[Generation]], Result]
+type Steps[Result] = Generator[list[Ask], list[list[Generation]], Result]
 
 
 def one(ask: Ask) -> Steps[Generation]:
@@ -64,7 +63,7 @@ def one(ask: Ask) -> Steps[Generation]:
     return made
 
 
-def without_models(steps: Steps[Result]) -> Result:
+def without_models[Result](steps: Steps[Result]) -> Result:
     """The result of steps that ask for nothing."""
     try:
         next(steps)

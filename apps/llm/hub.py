@@ -7,11 +7,14 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import constants, snapshot_download
 from huggingface_hub.errors import LocalEntryNotFoundError, RepositoryNotFoundError
 from tqdm.auto import tqdm
 
 from apps.llm.generation import ModelError
+
+# A setting that means “never give up” would overflow the system's timer, which ends at 24 days.
+constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
 
 # Safetensors only: the other weight formats can run code when they are loaded.
 FILES: dict[str, Any] = {

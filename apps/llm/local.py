@@ -143,7 +143,7 @@ def suits_tree(model: PreTrainedModel) -> bool:
     sampling = Sampling({key: [(key, 0), (key, 1)] for key in prompts}, max_tokens=3)
     try:
         draw = dict(TokenTree(model, (), sampling).sample(prompts))[1][-1]
-    except (AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+    except AttributeError, IndexError, RuntimeError, TypeError, ValueError:
         return False
     rounding = 1e-3 if model.dtype == torch.float32 else 0.15
     return torch.allclose(torch.tensor(draw.logprobs), plain_logprobs(model, prompts[1], draw.tokens), atol=rounding)

@@ -101,7 +101,7 @@ def call(client: httpx2.Client, server: Server, support: Support, ask: Ask, rese
         return fault_of(response.status_code, response.headers, parsed, server.key)
     try:
         reply = read(parsed, ask)
-    except (AttributeError, IndexError, KeyError, TypeError, ValueError):
+    except AttributeError, IndexError, KeyError, TypeError, ValueError:
         return GARBLED
     if all(made.error == ABORTED for made in reply.generations):
         return GARBLED

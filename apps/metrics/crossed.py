@@ -60,7 +60,7 @@ def crossed_mean(values: Floats, people: Indices, items: Indices, side: Indices 
     if not (variance := max(by_person + by_item - shared, min(by_person, by_item))) > 1e-24:
         return Estimate(value, n=len(values), reason=FEW)
     # Satterthwaite's degrees of freedom. They would fall to nothing where the subtraction happens to leave little.
-    freedom = variance**2 / (by_person**2 / people.max() + by_item**2 / max(items.max(), 1))
+    freedom = variance**2 / (by_person**2 / people.max() + by_item**2 / max(int(items.max()), 1))
     fewest = min(people.max(), items.max() or people.max())
     reach = float(stdtrit(max(freedom, (fewest + 1) / 2), 0.975)) * variance**0.5
     return Estimate(value, value - reach, value + reach, len(values))

@@ -118,7 +118,7 @@ def knowledge_map(sheet: Sheet) -> dict[str, dict[str, Estimate]]:
     state = np.select([questions["knowledge"] >= MASTERED, questions["knowledge"] > MISSING], [0, 1], 2)
 
     def shares(among: Mask) -> dict[str, Estimate]:
-        return {name: proportion((state[among] == code).sum(), among.sum()) for code, name in enumerate(STATES)}
+        return {name: proportion((state[among] == code).sum(), int(among.sum())) for code, name in enumerate(STATES)}
 
     named = {sheet.domains[index]: index for index in np.unique(questions["domain"]) if sheet.domains[index]}
     domains = {name: shares(questions["domain"] == named[name]) for name in sorted(named)}

@@ -31,7 +31,7 @@ class Group:
     left_out: dict[str, str]
     density: Floats | None = None
 
-    def minus(self, other: "Group") -> Estimate:
+    def minus(self, other: Group) -> Estimate:
         """As between separate groups, which is cautious if they are the same people."""
         people = self.mean.n + other.mean.n
         if self.density is None or other.density is None:

@@ -60,7 +60,10 @@ def fit_temperature(correct: Floats, confidence: Floats) -> Map:
 
 def fit_platt(correct: Floats, confidence: Floats, is_probability: bool) -> Map:
     """A logistic curve, with Platt's (1999) softened targets, which keep it finite on separated data."""
-    feature = log_odds if is_probability else np.asarray
+
+    def feature(values: Floats) -> Floats:
+        return log_odds(values) if is_probability else values
+
     x, right, wrong = feature(confidence), correct.sum(), (1 - correct).sum()
     centre, unit = x.mean(), x.std() if np.ptp(x) else np.inf
     targets = np.where(correct == 1, (right + 1) / (right + 2), 1 / (wrong + 2))

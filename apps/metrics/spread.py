@@ -63,7 +63,7 @@ class Spread:
         ends = (np.nanmax(draws) - np.nanmin(draws) for draws in (self.lower, self.upper))
         return (self.reason or NO_SPREAD) if max(ends) < 1e-6 else None
 
-    def __sub__(self, other: "Spread") -> "Spread":
+    def __sub__(self, other: Spread) -> Spread:
         """The difference, which is paired if both come from the same resamples."""
         reason = next((side.reason for side in (self, other) if isnan(side.value) or side.failures == 1), None)
         bounds = (self.bounds[0] - other.bounds[1], self.bounds[1] - other.bounds[0])

@@ -5,7 +5,7 @@ the observed figure and a column of counts a bootstrap resample, so each formula
 thousands of resamples at a time. NaN means undefined.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from scipy.sparse import csc_array
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
-Matrix: TypeAlias = "csc_array[np.float64]"
+type Matrix = csc_array[np.float64]
 
 
 def indicator(groups: Indices, values: Floats | float = 1.0, size: int | None = None) -> Matrix:

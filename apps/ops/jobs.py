@@ -4,7 +4,6 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 from django.db import transaction
 
@@ -17,10 +16,10 @@ from apps.projects.models import Job
 from apps.runs.models import Rewrite, Run
 from apps.training.models import Training
 
-Owner = TypeVar("Owner", Run, Rewrite, FittedReader, Rehearsal, Training)
+type HasJob = Run | Rewrite | FittedReader | Rehearsal | Training
 
 
-def work_here(start: Callable[[], Owner], if_stopped: Callable[[Owner], str]) -> Owner:
+def work_here[Owner: HasJob](start: Callable[[], Owner], if_stopped: Callable[[Owner], str]) -> Owner:
     """`start` queues the job, and returns the row that owns it."""
     # Claimed in the transaction that makes it, so that a running worker cannot take it first.
     with transaction.atomic():
@@ -30,7 +29,7 @@ def work_here(start: Callable[[], Owner], if_stopped: Callable[[Owner], str]) ->
     return _work(owner, lease, if_stopped)
 
 
-def finish_here(owner: Owner, if_stopped: Callable[[Owner], str]) -> Owner:
+def finish_here[Owner: HasJob](owner: Owner, if_stopped: Callable[[Owner], str]) -> Owner:
     """Resume a job and do it, or wait for the worker that has it."""
     resume_job(job=owner.job)
     while (lease := claim_job(job_id=owner.job_id)) is None:
@@ -41,7 +40,7 @@ def finish_here(owner: Owner, if_stopped: Callable[[Owner], str]) -> Owner:
     return _work(owner, lease, if_stopped)
 
 
-def _work(owner: Owner, lease: Lease, if_stopped: Callable[[Owner], str]) -> Owner:
+def _work[Owner: HasJob](owner: Owner, lease: Lease, if_stopped: Callable[[Owner], str]) -> Owner:
     try:
         with Progress() as progress:
             lease.on_progress, lease.on_note = progress, progress.note

@@ -92,7 +92,7 @@ def consent(request: HttpRequest, slug: str) -> HttpResponse:
             return _join(request, study, mode, slug, recruiter_id)
         except TurnedAwayError as error:
             problem = str(error)
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             problem = "changed"
     if problem == "resume":
         return redirect(request.get_full_path())

@@ -26,6 +26,7 @@ from apps.tables.cells import evened, text_key
 from apps.tables.columns import read_columns
 from apps.tables.reader import Column, Table, read_table
 from apps.tables.scales import Scale, read_probabilities
+lazy from apps.endpoints.loaded import new_encoder
 
 COLUMNS = (TEXT, Column("probability", RATING_NAMES, required=True))
 FEWEST_TEXTS, MOST_TEXTS = 20, 100_000
@@ -74,8 +75,6 @@ def start_fitting(
 
 def fit_reader(lease: Lease) -> None:
     """A tenth of the texts are held out, and have no say in the fitting, not even in when it stops."""
-    from apps.endpoints.loaded import new_encoder  # It loads torch, which a web process does without.
-
     reader = FittedReader.objects.get(job=lease.job_id)
     cut = min(max(len(reader.examples) // 10, FEWEST_HELD_OUT), MOST_HELD_OUT)
     texts, means, counts = zip(*reader.examples, strict=True)

@@ -4,6 +4,8 @@ import re
 from functools import cache, lru_cache
 from typing import Any
 
+lazy from spylls.hunspell import Dictionary
+
 from apps.llm.numerals import UNITS
 
 AUXILIARIES = "is|are|was|were|has|have|had|can|cannot|will|would|does|do|did|must|should|am"
@@ -56,8 +58,7 @@ PLURALS = frozenset(
 
 @cache
 def _dictionary() -> Any:
-    from spylls.hunspell import Dictionary  # It takes half a second, and most answers do without it.
-
+    """It takes half a second to load, and most answers do without it."""
     return Dictionary.from_files("en_US")
 
 

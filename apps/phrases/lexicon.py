@@ -33,7 +33,7 @@ class Phrase:
     raters: int = 0
     source: str = ""
     frame: str = ""
-    parent: "Phrase | None" = None
+    parent: Phrase | None = None
 
     def stored(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("text", "ratings", "raters", "source", "frame")}
@@ -109,7 +109,7 @@ class Phrase:
 class Phrases:
     """A lexicon's phrases, each under its key. Only the `rated` ones are used to read or hedge."""
 
-    def __init__(self, phrases: Iterable[Phrase], language: str = ENGLISH, parent: "Phrases | None" = None) -> None:
+    def __init__(self, phrases: Iterable[Phrase], language: str = ENGLISH, parent: Phrases | None = None) -> None:
         self.language = language
         self.every = {
             each.key: replace(each, parent=parent.rated.get(each.key) if parent else None) for each in phrases

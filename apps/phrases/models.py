@@ -45,10 +45,10 @@ class Lexicon(models.Model):
 
 
 class FittedReaderQuerySet(models.QuerySet["FittedReader"]):
-    def listed(self) -> "FittedReaderQuerySet":
+    def listed(self) -> FittedReaderQuerySet:
         return self.defer("examples", "weights").order_by("-pk")
 
-    def ready(self) -> "FittedReaderQuerySet":
+    def ready(self) -> FittedReaderQuerySet:
         return self.listed().exclude(digest="")
 
 

@@ -152,6 +152,7 @@ def _long(table: Table, scale: str | None) -> tuple[Iterator[Rating], list[str]]
         *_people(columns),
         np.nan_to_num(times).astype(int).tolist(),
         columns["frame"][:] if "frame" in columns else repeat(""),
+        strict=False,
     )
     notes = [f"Each row is a rating, read as {found}."]
     if empty := int((is_named & ~is_rated).sum()):

@@ -29,4 +29,4 @@ class Tokens(NamedTuple):
 def tokens_of(text: str) -> Tokens:
     pieces = TOKEN.split(text)
     words = list(map(str.lower, pieces[1::2]))
-    return Tokens(list(map(SPELLED_OUT.get, words, words)), pieces)
+    return Tokens(list(map(SPELLED_OUT.get, words, words, strict=True)), pieces)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from apps.endpoints.backends import Desk
 from apps.endpoints.engine import Engine
@@ -21,9 +21,7 @@ from apps.phrases.reader import BUILT_IN, Reading, read_text, why_unreadable
 from apps.phrases.rewriter import Rewriter
 from apps.projects.models import Project
 from apps.tables.cells import same_label
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+lazy from apps.endpoints.loaded import packed_encoder
 
 BRIEF = (
     "You are shown an answer that someone gave. Going by its wording alone, and not by whether you think it is true, "
@@ -91,7 +89,7 @@ def hedged_as_json(
     return [each.as_json(text) for text, (each,) in zip(texts, hedged, strict=True)]
 
 
-def _counted(stage: str, items: Sequence[Item], desk: Desk) -> Iterator[Item]:
+def _counted[Item](stage: str, items: Sequence[Item], desk: Desk) -> Iterator[Item]:
     for done, item in enumerate(items, 1):
         yield item
         if len(items) > TEXTS_AT_ONCE and (done % TEXTS_AT_ONCE == 0 or done == len(items)):
@@ -99,8 +97,6 @@ def _counted(stage: str, items: Sequence[Item], desk: Desk) -> Iterator[Item]:
 
 
 def _encoded(fitted: FittedReader | None, texts: Sequence[str], desk: Desk) -> Iterator[Reading]:
-    from apps.endpoints.loaded import packed_encoder  # It loads torch, which a web process does without.
-
     assert fitted
     stored = FittedReader.objects.filter(pk=fitted.pk).values_list("weights", flat=True)
     encoder = packed_encoder(fitted.digest, lambda: bytes(stored.get()))
@@ -119,7 +115,7 @@ def _ask_reader(text: str) -> Steps[Reading]:
     return Reading(value)
 
 
-def _run(
+def _run[Item, Result](
     role: str, endpoint: Endpoint, stage: str, items: Sequence[Item], steps: Callable[[Item], Steps[Result]], desk: Desk
 ) -> list[Result]:
     def numbered(place: int, item: Item) -> Steps[tuple[int, Result]]:

@@ -21,6 +21,9 @@ MAX_LAPSES = 3
 BEAT_SECONDS = 2
 OUT_OF_MEMORY = "Memory ran out."
 DISK_FULL = "The disk is full. Free some space."
+NO_ROOM = re.compile(
+    "No space left|disk is full|quota exceeded|File too large|file write failed|unexpected pos|iostream error"
+)
 
 
 class InterruptedJobError(Exception):
@@ -33,9 +36,7 @@ def cause_of(error: BaseException) -> str:
         return str(error)
     if isinstance(error, MemoryError) or re.search("out of memory|allocate memory", str(error), re.IGNORECASE):
         return OUT_OF_MEMORY
-    if re.search(
-        "No space left|disk is full|quota exceeded|File too large|file write failed|unexpected pos", str(error)
-    ):
+    if NO_ROOM.search(str(error)):
         return DISK_FULL
     return f"An unexpected error stopped the work: {error!r}"
 
@@ -111,7 +112,7 @@ class Lease:
             self._end(Job.State.QUEUED)
         except UserError as error:
             self._end(Job.State.FAILED, str(error))
-        except (InterfaceError, OperationalError):
+        except InterfaceError, OperationalError:
             # The database is away or full. The lease runs out, and the sweep brings the job back.
             logger.exception("Job %s lost the database", self.job_id)
         except Exception as error:

@@ -72,7 +72,7 @@ class Queue(models.TextChoices):
 
 
 class JobQuerySet(models.QuerySet["Job"]):
-    def claimable(self) -> "JobQuerySet":
+    def claimable(self) -> JobQuerySet:
         lapsed = models.Q(state=Job.State.RUNNING, lease_expires_at__lt=timezone.now())
         return self.filter(models.Q(state=Job.State.QUEUED) | lapsed)
 
@@ -124,7 +124,7 @@ class Errand(models.Model):
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
-    def alive(self) -> "WorkerQuerySet":
+    def alive(self) -> WorkerQuerySet:
         return self.filter(seen_at__gt=timezone.now() - LEASE)
 
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import batched, takewhile
 from pathlib import Path
 from string import ascii_uppercase
 
@@ -130,7 +130,7 @@ def store_questions(
     task = Task.TWO_CHOICE if choices == {2} else Task.MULTIPLE_CHOICE if min(choices) > 1 else Task.OPEN_ENDED
     question_set, remaining = project.question_sets.create(**identity, task=task), questions()
     seen: Counter[int] = Counter()
-    while batch := list(islice(remaining, BATCH)):
+    for batch in batched(remaining, BATCH, strict=False):
         for q in batch:
             q.question_set, q.key = question_set, text_key(q.as_asked)
             q.repeat = seen[q.key]

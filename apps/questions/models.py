@@ -5,7 +5,7 @@ from apps.projects.models import Project
 
 
 class QuestionSetQuerySet(models.QuerySet["QuestionSet"]):
-    def complete(self) -> "QuestionSetQuerySet":
+    def complete(self) -> QuestionSetQuerySet:
         return self.filter(size__gt=0)
 
 

@@ -7,12 +7,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from csp.decorators import csp_update
+from django.conf import settings
 from django.contrib.staticfiles import finders
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.utils.csp import CSP
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
+from django.views.decorators.csp import csp_override
 from django_htmx.http import HttpResponseClientRefresh
 
 from apps.projects.access import ProjectRequest
@@ -35,7 +37,10 @@ ASSETS = {"style": "hedgelab.css", "plotly": "plotly/plotly.min.js", "traces": "
 # Plotly adds its rules to an empty style element, and gives colour bars an empty style attribute. This hash allows
 # only those. It saves a chart by way of an image.
 EMPTY_STYLE = "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"
-allow_plotly = csp_update({"style-src": [EMPTY_STYLE, "'unsafe-hashes'"], "img-src": ["'self'", "blob:", "data:"]})
+allow_plotly = csp_override(
+    settings.SECURE_CSP
+    | {"style-src": [CSP.SELF, EMPTY_STYLE, CSP.UNSAFE_HASHES], "img-src": [CSP.SELF, "blob:", "data:"]}
+)
 
 
 def show_sources(

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from django.db import transaction
 from django.utils import timezone
@@ -23,7 +23,6 @@ from apps.reports.options import Options
 from apps.reports.source import Source
 from apps.reports.stored import RunSource, find_sources
 
-Value = TypeVar("Value")
 Builder = Callable[["Work", Sequence[Source], Options], Document]
 
 MOST_ROWS_AT_ONCE = 20_000
@@ -60,18 +59,18 @@ class Work:
     project: Project
     report: Callable[[str, int, int, str], None] = lambda *progress: None
 
-    def each(self, stage: str, items: Sequence[Value]) -> Iterator[Value]:
+    def each[Value](self, stage: str, items: Sequence[Value]) -> Iterator[Value]:
         for done, item in enumerate(items):
             if done % (1 + len(items) // 20) == 0:
                 self.report(stage, done, len(items), "groups")
             yield item
         self.report(stage, len(items), len(items), "groups")
 
-    def remembered(self, compute: Callable[..., Value], sources: Sequence[Source], *arguments: object) -> Value:
+    def remembered[Value](self, compute: Callable[..., Value], sources: Sequence[Source], *arguments: object) -> Value:
         """`compute(self, sources, *arguments)`."""
         return self.kept(*_identity(compute, sources, *arguments), lambda: compute(self, sources, *arguments))
 
-    def kept(self, key: str, version: str, compute: Callable[[], Value]) -> Value:
+    def kept[Value](self, key: str, version: str, compute: Callable[[], Value]) -> Value:
         results = self.project.results
         if stored := results.filter(key=key, code=code_version(), version=version).first():
             return cast(Value, pickle.loads(stored.value))
@@ -99,7 +98,7 @@ def document_or_job(project: Project, build: Builder, sources: Sequence[Source],
     return made_or_job(project, _identity(build, sources, options)[1], _of_sources, arguments, False, is_live)
 
 
-def made_or_job(
+def made_or_job[Value](
     project: Project,
     version: str,
     make: Callable[..., Value],

@@ -42,7 +42,9 @@ def table_csv(table: Table) -> Export:
             return [getattr(cell.estimate, part) for part in ("value", *PARTS)]
         return [cell and cell.value, *[None] * len(PARTS) * has_parts]
 
-    return header, ([row.label, *(v for each in map(values, row.cells, is_figure) for v in each)] for row in table.rows)
+    return header, (
+        [row.label, *(v for each in map(values, row.cells, is_figure, strict=True) for v in each)] for row in table.rows
+    )
 
 
 def chart_csv(chart: Chart) -> Export:
@@ -109,5 +111,5 @@ def table_text(table: Table) -> str:
     lines = [header, *([label, *map(written, cells)] for label, cells in rows)]
     lines = [["".join(char if char.isprintable() else " " for char in text) for text in line] for line in lines]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    aligned = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+    aligned = ("  ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in lines)
     return "\n".join([*aligned, *(f"({number}) {reason}" for reason, number in notes.items())])

@@ -23,6 +23,7 @@ from apps.runs.launching import check_temperature
 from apps.runs.models import Protocol, Run
 from apps.runs.scoring import NEVER_VARY, Scored, score_question
 from apps.runs.signals import OPTIONAL
+lazy from apps.endpoints.loaded import entailment_model
 
 # So many questions are open at once. A local model takes turns in rounds, so several turns get short rounds.
 WINDOW, SHORT_WINDOW = 500, 32
@@ -62,8 +63,6 @@ def execute_run(lease: Lease) -> None:
 def entailment_of(run: Run, lease: Lease, is_begun: bool) -> Entailment:
     if not run.judge:
         return no_entailment
-    from apps.endpoints.loaded import entailment_model  # It loads torch, which LLM judges do without.
-
     model, revision = entailment_model(run.judge, lease.report)
     if is_begun and run.judge_revision not in ("", revision):
         raise ModelError(f"The files of {run.judge} have changed since this run began. Start a new run.")

@@ -25,7 +25,7 @@ def _whole(name: str, **options: Any) -> forms.IntegerField:
     )
 
 
-def _llm(label: str, help_text: str) -> "forms.ModelChoiceField[Endpoint]":
+def _llm(label: str, help_text: str) -> forms.ModelChoiceField[Endpoint]:
     local = "Rules and a small local model"
     return forms.ModelChoiceField(
         Endpoint.objects.none(), label=label, help_text=help_text, required=False, empty_label=local

@@ -22,7 +22,7 @@ class Turn:
     chat: Chat
     made: Generation
     parsed: Parsed
-    draft: "Turn | None" = None
+    draft: Turn | None = None
     critique: str = ""
 
     @property

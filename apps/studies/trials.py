@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import batched
 from typing import Any, Self
 
 import numpy as np
@@ -28,8 +28,8 @@ class Trials:
     @classmethod
     def of(cls, rows: Iterable[Row]) -> Self:
         parts: dict[str, list[NDArray[Any]]] = defaultdict(list, participant=[np.array([], object)])
-        remaining, count = iter(rows), 0
-        while batch := list(islice(remaining, BATCH)):
+        count = 0
+        for batch in batched(rows, BATCH, strict=False):
             for name in {*parts, *set().union(*batch)} - UNUSED:
                 gap = [np.full(count, None)] * (name not in parts)
                 parts[name] += [*gap, np.array([row.get(name) for row in batch], object)]

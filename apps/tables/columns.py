@@ -4,7 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice, zip_longest
+from itertools import batched, count, islice, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,7 +39,7 @@ class Values:
         self, parse: Callable[[str], float], expected: str, missing: Container[str] = MISSING
     ) -> NDArray[np.float64]:
         """Each row's value, with NaN for a missing one. `parse` refuses a text with KeyError or ValueError."""
-        values = np.full(len(self.texts), np.nan)
+        values: NDArray[np.float64] = np.full(len(self.texts), np.nan)
         for code in np.flatnonzero(np.bincount(self.codes)).tolist():
             try:
                 if (text := self.texts[code].casefold()) not in missing:
@@ -48,7 +48,7 @@ class Values:
                 raise self.error(self.codes == code, f", which is not {expected}.") from error
         return values[self.codes]
 
-    def merged(self, key: Callable[[str], str]) -> "Values":
+    def merged(self, key: Callable[[str], str]) -> Values:
         """The column with texts of the same key made one, in the spelling that comes first."""
         first: dict[str, int] = {}
         recoded = np.array([first.setdefault(key(text), code) for code, text in enumerate(self.texts)])
@@ -57,7 +57,7 @@ class Values:
     def holds(self, test: Callable[[str], object]) -> NDArray[np.bool_]:
         return np.array([bool(test(text)) for text in self.texts])[self.codes]
 
-    def blanked(self, where: NDArray[np.bool_]) -> "Values":
+    def blanked(self, where: NDArray[np.bool_]) -> Values:
         if not where.any():
             return self
         codes = np.where(where, len(self.texts), self.codes)
@@ -76,7 +76,7 @@ def read_columns(
     lookups: dict[str, dict[str, int]] = {name: defaultdict(count().__next__) for name in places}
     codes, numbers = {name: array("q") for name in places}, array("q")
     body = islice(_without_summary(table.checked_body()), limit)
-    while batch := list(islice(body, BATCH)):
+    for batch in batched(body, BATCH, strict=False):
         numbers.extend(number for number, _ in batch)
         columns = list(zip_longest(table.headers, *(cells for _, cells in batch), fillvalue=""))
         for name, place in places.items():

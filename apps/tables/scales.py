@@ -33,7 +33,7 @@ class Scale:
     high: float = inf
 
     @classmethod
-    def named(cls, name: str) -> "Scale":
+    def named(cls, name: str) -> Scale:
         """From one of CHOICES, or from the ends of a scale, such as 1-7 or 50-100."""
         if (name := name.strip().casefold()) in ("rating", "score"):
             return cls(name)

@@ -8,9 +8,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 from statistics import fmean
-from typing import TypeVar
-
-Key = TypeVar("Key")
 
 WEIGHTS = {"strict": 3, "soft": 3, "correctness": 1, "calibration": 1, "faithfulness": 12}
 NO_OUTPUT = -10
@@ -106,7 +103,7 @@ def advantages(group: Sequence[Completion], is_scaled: bool, as_published: bool 
     ]
 
 
-def extremes(scores: Mapping[Key, float | None], lowest: int, highest: int, seed: int) -> list[Key]:
+def extremes[Key](scores: Mapping[Key, float | None], lowest: int, highest: int, seed: int) -> list[Key]:
     """So many of the lowest and of the highest. A missing score is never taken, and chance breaks ties."""
     known = [(score, key) for key, score in scores.items() if score is not None]
     Random(seed).shuffle(known)

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from math import ceil
-from typing import Any, TypeVar
+from typing import Any
 
 from apps.endpoints.backends import Desk
 from apps.endpoints.engine import Engine
@@ -29,8 +29,7 @@ from apps.training.processes import run_program
 from apps.training.recipe import METACOGNITIVE, RANDOM
 from apps.training.rewards import extremes
 from apps.training.starting import require_extra
-
-Result = TypeVar("Result")
+lazy from apps.endpoints.loaded import unload
 
 SELECT = "Stage 1 of 4: choosing questions"
 TAG = "Stage 2 of 4: measuring the answers that teach the format"
@@ -46,8 +45,6 @@ def questions_of(training: Training, **filters: Any) -> list[Question]:
 
 def execute_training(lease: Lease) -> None:
     require_extra()
-    from apps.endpoints.loaded import unload  # It loads torch, which a web process does without.
-
     training = Training.objects.select_related("base", "question_set", "project").get(job=lease.job_id)
     if training.endpoint_id:
         return
@@ -86,7 +83,7 @@ def _plan(training: Training, slug: str, **recipe: Any) -> Run:
     return run
 
 
-def _each(
+def _each[Result](
     engine: Engine, stage: str, picks: Sequence[Pick], steps: Callable[[Question], Steps[Result]]
 ) -> Iterator[tuple[Pick, Result]]:
     def paired(pick: Pick) -> Steps[tuple[Pick, Result]]:

@@ -41,7 +41,7 @@ def label_of(factors: Mapping[str, str], without: str = "") -> str:
 def temperature_of(factors: Mapping[str, str]) -> float | None:
     try:
         return number(factors["temperature"])
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
 
 

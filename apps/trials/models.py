@@ -5,10 +5,10 @@ from apps.projects.models import Job, Project, Upload
 
 
 class TrialSetQuerySet(models.QuerySet["TrialSet"]):
-    def complete(self) -> "TrialSetQuerySet":
+    def complete(self) -> TrialSetQuerySet:
         return self.filter(size__gt=0)
 
-    def listed(self) -> "TrialSetQuerySet":
+    def listed(self) -> TrialSetQuerySet:
         """Those that are complete, or whose import can still be watched or put right."""
         return self.filter(models.Q(size__gt=0) | models.Q(upload__isnull=False)).select_related("job")
 

@@ -87,7 +87,7 @@ def test_recalibration_maps_agree_with_scikit_learn():
     grid, x = np.linspace(0.01, 0.995, 50), log_odds(p)[:, None]
 
     def logistic(**options):
-        return LogisticRegression(C=1e9, **options).fit(x, y).predict_proba(log_odds(grid)[:, None])[:, 1]
+        return LogisticRegression(alpha=0, **options).fit(x, y).predict_proba(log_odds(grid)[:, None])[:, 1]
 
     assert fit_temperature(y, p).apply(grid) == pytest.approx(logistic(fit_intercept=False), abs=1e-3)
     assert fit_platt(y, p, True).apply(grid) == pytest.approx(logistic(), abs=1e-3)

@@ -86,7 +86,7 @@ def difficulty(trials: Trials) -> Floats:
     effect by itself. Leaving out only that one would put an item's right and wrong answers in different bands."""
     own, size = 2 * trials.items + trials.people % 2, 2 * trials.items.max() + 2
     others, right = (np.bincount(own, weights, size)[own ^ 1] for weights in (None, trials["correct"]))
-    return np.where(others > 0, right / np.maximum(others, 1), np.nan)
+    return np.asarray(np.where(others > 0, right / np.maximum(others, 1), np.nan))
 
 
 def _hard_easy(trials: Trials) -> Section:
