@@ -1,5 +1,6 @@
 """Local models, kept in memory from job to job. This module loads torch, which takes seconds: import it lazily."""
 
+import atexit
 import gc
 import hashlib
 from collections.abc import Callable
@@ -12,6 +13,7 @@ from django.conf import settings
 from apps.endpoints.adapters import unpacked
 from apps.endpoints.models import Adapter
 from apps.llm.optional import local_extra
+from apps.progress import Report
 
 with local_extra():
     import torch
@@ -23,8 +25,10 @@ with local_extra():
 
 # These libraries' objects last for good. Searching them for garbage would halt every thread for a third of a second.
 gc.freeze()
+# But Triton, which comes with torch, prints a page about leaks if its objects are still frozen at exit.
+atexit.unregister(gc.freeze)
+atexit.register(gc.unfreeze)
 
-Report = Callable[[str, int, int, str], None]
 
 MB = 1_000_000
 

@@ -73,7 +73,9 @@ def test_grade_prints_a_verdict_for_each_row(hedgelab, tmp_path, model_folders):
     printed = json.loads(hedgelab("grade r.csv --json").stdout)
     assert [row["correct"] for row in printed] == [True, False, None, False, None, True]
     assert [row["declined"] for row in printed] == [False, False, True, False, False, False]
-    assert hedgelab("grade r.csv").stdout.endswith("2 right, 2 wrong, 1 declined, 1 ungraded\n")
+    plain = hedgelab("grade r.csv")
+    assert plain.stdout.endswith("2 right, 2 wrong, 1 declined, 1 ungraded\n")
+    assert "leaked" not in plain.stderr
     assert "no column is named “response”" in hedgelab("grade q.csv --column question=Frage").stderr
 
 
