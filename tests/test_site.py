@@ -1,12 +1,14 @@
 """Checks that hold for every address of the site."""
 
+import io
+import logging
 import re
 from html import unescape
 from urllib.parse import urljoin
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
@@ -115,3 +117,15 @@ def test_health_needs_workers(client, db):
 def test_no_migration_is_missing(db, capsys):
     call_command("makemigrations", "--check", "--dry-run")
     assert "No changes detected" in capsys.readouterr().out
+
+
+def test_the_log_keeps_no_secret_link(client, monkeypatch):
+    def away(*arguments, **options):
+        raise OperationalError("The database is away.")
+
+    monkeypatch.setattr("apps.participants.views._session_at", away)
+    (handler,) = (each for each in logging.root.handlers if each.name == "stderr")
+    monkeypatch.setattr(handler, "stream", log := io.StringIO())
+    client.raise_request_exception = False
+    assert client.get(reverse("participate", args=["a-secret-key"])).status_code == 503
+    assert ("/participate/…" in log.getvalue(), "a-secret-key" in log.getvalue()) == (True, False)
