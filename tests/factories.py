@@ -124,9 +124,7 @@ def simulated_trials(model="m", temperatures=(0.5, 1)):
 def make_trials(project, data=None, **reading):
     data = data or simulated_trials()
     data = data.encode() if isinstance(data, str) else data
-    return import_trials(
-        project=project, name="Trials", file="t.csv", data=data, reading=Reading(**reading), report=lambda *_: None
-    )
+    return import_trials(project=project, name="Trials", file="t.csv", data=data, reading=Reading(**reading))
 
 
 def make_lexicon(project, data, name="Ours", **options):

@@ -133,6 +133,7 @@ class ReportShape(Shape):
     tables = serializers.DictField(help_text="Each table's rows, each with its `label` and a value for each column.")
 
 
+IMPORTING = OpenApiResponse(JobShape, "The file is large. Follow this job, which will have the `result`.")
 WAITING = OpenApiResponse(JobShape, "A job is computing it. Ask again.")
 
 

@@ -10,11 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from apps.api import common
-from apps.api.common import Resource, Shape, checked
+from apps.api.common import Resource, Shape
+from apps.api.importing import import_table
 from apps.phrases import fitting
 from apps.phrases.lexicons import fit_lexicons, lexicons_of
 from apps.phrases.models import FittedReader, Lexicon
 from apps.phrases.ratings import open_ratings, tally_file
+from apps.projects.models import Project
 
 
 class LexiconShape(Shape):
@@ -36,6 +38,13 @@ class PhraseRatings(Ratings):
     language = serializers.CharField(default="", max_length=20)
 
 
+def _lexicon(
+    project: Project, file: str, data: bytes, columns: dict[str, str], name: str, language: str, scale: str = ""
+) -> Lexicon:
+    found = tally_file(open_ratings(file, data, columns), scale, source := f"Ratings from {file}.")
+    return fit_lexicons(project=project, name=name, tally=found, source=source, language=language)[0]
+
+
 class Lexicons(Resource):
     """Every version of the project's lexicons, and those that come with Hedgelab."""
 
@@ -44,13 +53,10 @@ class Lexicons(Resource):
     def rows(self) -> QuerySet[Any]:
         return lexicons_of(self.project)
 
-    @extend_schema(request=PhraseRatings, responses={201: LexiconShape})
+    @extend_schema(request=PhraseRatings, responses={201: LexiconShape, 202: common.IMPORTING})
     def create(self, request: Request) -> Response:
         """Build a lexicon from rows of `phrase` and `probability`."""
-        table = open_ratings(*common.table_in(given := checked(request, PhraseRatings)))
-        source = f"Ratings from {table.file}."
-        found = tally_file(table, given.pop("scale", None), source)
-        return self.shown(fit_lexicons(project=self.project, tally=found, source=source, **given)[0], 201)
+        return import_table(self, PhraseRatings, _lexicon)
 
     @extend_schema(responses=PhraseShape(many=True))
     @action(detail=True, pagination_class=None)
@@ -66,6 +72,13 @@ class ReaderShape(Shape):
     job = common.JobShape()
 
 
+def _reader(
+    project: Project, file: str, data: bytes, columns: dict[str, str], name: str, scale: str = ""
+) -> FittedReader:
+    ratings, _ = fitting.rated_texts(fitting.open_rated_texts(file, data, columns), scale)
+    return fitting.start_fitting(project=project, name=name, ratings=ratings, source=f"Ratings from {file}.")
+
+
 class Readers(Resource):
     """Readers that were fitted to the project's ratings."""
 
@@ -74,11 +87,7 @@ class Readers(Resource):
     def rows(self) -> QuerySet[Any]:
         return self.project.readers.listed().select_related("job")
 
-    @extend_schema(request=Ratings, responses={201: ReaderShape})
+    @extend_schema(request=Ratings, responses={201: ReaderShape, 202: common.IMPORTING})
     def create(self, request: Request) -> Response:
         """Fit a reader to rows of `text` and `probability`."""
-        table = fitting.open_rated_texts(*common.table_in(given := checked(request, Ratings)))
-        ratings, source = fitting.rated_texts(table, given.get("scale"))[0], f"Ratings from {table.file}."
-        return self.shown(
-            fitting.start_fitting(project=self.project, name=given["name"], ratings=ratings, source=source), 201
-        )
+        return import_table(self, Ratings, _reader)

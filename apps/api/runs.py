@@ -12,12 +12,13 @@ from rest_framework.response import Response
 
 from apps.api import common
 from apps.api.common import EstimateShape, Json, Resource, Shape, checked, chosen, key_field
+from apps.api.importing import import_table
 from apps.endpoints.models import Endpoint
 from apps.endpoints.registry import endpoints_of
 from apps.errors import UserError
 from apps.metrics.bootstrap import RESAMPLES
 from apps.projects import jobs
-from apps.projects.models import Job
+from apps.projects.models import Job, Project
 from apps.prompts.library import find_prompt
 from apps.questions.importing import import_questions, open_questions
 from apps.questions.models import QuestionSet
@@ -46,6 +47,10 @@ class QuestionShape(Shape):
     domain, answerable = serializers.CharField(), serializers.BooleanField()
 
 
+def _question_set(project: Project, file: str, data: bytes, columns: dict[str, str], name: str) -> QuestionSet:
+    return import_questions(project=project, name=name, table=open_questions(file, data, columns))
+
+
 class QuestionSets(Resource):
     """Sets of questions, which never change."""
 
@@ -54,11 +59,10 @@ class QuestionSets(Resource):
     def rows(self) -> QuerySet[Any]:
         return self.project.question_sets.complete()
 
-    @extend_schema(request=common.TableInput, responses={201: QuestionSetShape})
+    @extend_schema(request=common.TableInput, responses={201: QuestionSetShape, 202: common.IMPORTING})
     def create(self, request: Request) -> Response:
         """Import questions: all of them, or none."""
-        table = open_questions(*common.table_in(given := checked(request, common.TableInput)))
-        return self.shown(import_questions(project=self.project, name=given["name"], table=table), 201)
+        return import_table(self, common.TableInput, _question_set)
 
     @extend_schema(responses=QuestionShape(many=True))
     @action(detail=True)
@@ -178,13 +182,20 @@ class JobChange(common.Strict):
     do = serializers.ChoiceField(["cancel", "pause", "resume"])
 
 
+class JobWithResult(common.JobShape):
+    result = serializers.SerializerMethodField(help_text="The path of what an import has made.")
+
+    def get_result(self, job: Job) -> str | None:
+        return str(job.errand.outcome[0]) if hasattr(job, "errand") and job.errand.outcome else None
+
+
 class Jobs(Resource):
     """Background work of every kind."""
 
-    model, serializer_class = Job, common.JobShape
+    model, serializer_class = Job, JobWithResult
 
     def rows(self) -> QuerySet[Any]:
-        return self.project.jobs.all()
+        return self.project.jobs.select_related("errand")
 
     @extend_schema(request=JobChange)
     @action(["POST"], detail=True)

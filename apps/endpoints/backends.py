@@ -15,6 +15,7 @@ from apps.llm.faults import Fault, Remedy
 from apps.llm.generation import CUT_OFF, Ask, Generation
 from apps.llm.providers import ON_THIS_MACHINE, Support
 from apps.llm.remote import ABORTED, Reply
+from apps.progress import Report
 lazy from apps.endpoints.loaded import chat_model
 
 FEATURE_ATTEMPTS = 4
@@ -27,7 +28,7 @@ class Desk:
 
     store: Store
     budget_id: int | None
-    report: Callable[[str, int, int, str], None]
+    report: Report
     checkpoint: Callable[[], None]
     chores: SimpleQueue[Callable[[], None]] = field(default_factory=SimpleQueue)
 

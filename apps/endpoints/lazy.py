@@ -1,6 +1,6 @@
 """The entailment model, for work that mostly does without it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,6 +8,7 @@ from django.conf import settings
 
 from apps.endpoints.registry import model_name
 from apps.llm.judge import Entailment
+from apps.progress import Report
 lazy from apps.endpoints.loaded import entailment_model
 
 
@@ -15,7 +16,7 @@ lazy from apps.endpoints.loaded import entailment_model
 class LazyEntailment:
     """It is loaded only once words cannot settle a matter."""
 
-    report: Callable[[str, int, int, str], None]
+    report: Report
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
         return self._model(pairs) if pairs else []

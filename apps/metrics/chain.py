@@ -13,6 +13,7 @@ from apps.metrics.discrimination import auroc2_by_person
 from apps.metrics.estimate import Estimate
 from apps.metrics.spread import Spread
 from apps.metrics.weights import Floats, Indices, mean, ratio
+from apps.progress import tracked
 
 LINKS = ("intrinsic", "stated", "perceived")
 READER_RESAMPLES = 2_000
@@ -76,7 +77,8 @@ def score_readings(
     """
     ratings = sum(len(trials.correct) for trials in conditions.values())
     resamples = resamples or (RESAMPLES_OF_MANY if ratings > MANY_RATINGS else READER_RESAMPLES)
-    scored = [_score_condition(trials, _crossed_draws(conditions, resamples)) for trials in conditions.values()]
+    each = tracked(conditions.values(), "Resampling people and answers", "conditions", len(conditions))
+    scored = [_score_condition(trials, _crossed_draws(conditions, resamples)) for trials in each]
     readings = {name: condition.reading for name, condition in zip(conditions, scored, strict=True)}
     if len(scored) != 2:
         return readings, None

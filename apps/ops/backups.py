@@ -7,7 +7,7 @@ import json
 import os
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -22,9 +22,8 @@ from django.db.migrations.executor import MigrationExecutor
 
 from apps.errors import UserError
 from apps.ops.upgrading import dated_path
+from apps.progress import Report
 from apps.projects.models import Project, Worker
-
-Report = Callable[[str, int, int, str], None]
 
 FORMAT, MANIFEST = 1, "manifest.json"
 # Cached figures, and what only living processes mean anything by.

@@ -14,6 +14,7 @@ from django.db import OperationalError
 from apps.errors import TableError, UserError
 from apps.ops.terminal import Progress
 from apps.ops.upgrading import upgrade
+from apps.progress import told_to
 from apps.projects.accounts import ensure_administrator, ensure_project
 from apps.projects.models import Project
 from apps.projects.uploads import name_from_file
@@ -118,13 +119,8 @@ class QuestionFileCommand(ImportCommand):
 
     def import_file(self, options: dict[str, Any]) -> QuestionSet:
         table = open_questions(str(options["file"]), self.read_file(options), dict(options["column"]))
-        with Progress() as progress:
-            imported = import_questions(
-                project=self.project(options),
-                name=self.name(options),
-                table=table,
-                on_stored=lambda done, total: progress("Importing", done, total, "questions"),
-            )
+        with Progress() as progress, told_to(progress):
+            imported = import_questions(project=self.project(options), name=self.name(options), table=table)
         self.print_columns(matched := table.matched())
         if not matched.keys() & {"answer", "aliases"}:
             self.stderr.write("No column holds accepted answers, so none can be graded. See --column answer=HEADER.")

@@ -87,7 +87,8 @@ def preview_ratings(request: ProjectRequest, upload_id: str) -> HttpResponse:
             chosen = {name: given.get(name) for name in ("name", "scale", "source", "skip", "language", "parent")}
             chosen |= {"upload_id": str(upload.pk), "mapping": form.mapping()}
             return run_errand(request, "Building the lexicon", _build_lexicon, is_small(upload), request.path, **chosen)
-        tally = tally_file(table, given.get("scale"), "", given.get("skip", ()))
+        tally = tally_file(table := table.beginning(), given.get("scale"), "", given.get("skip", ()))
+        context["limit"] = table.is_cut_short() and table.limit
         context |= {"tally": tally, "phrases": tally.by_audience[""], "audiences": [*tally.by_audience][1:]}
         form.initial["language"] = language_of(tally.by_audience[""]).replace(UNDETERMINED, "")
     except UserError as error:
@@ -184,7 +185,8 @@ def preview_rated_texts(request: ProjectRequest, upload_id: str) -> HttpResponse
                 "scale": given["scale"],
             }
             return run_errand(request, "Reading the rated texts", _fit_reader, is_small(upload), request.path, **chosen)
-        ratings, scale = fitting.rated_texts(table, given.get("scale"))
+        ratings, scale = fitting.rated_texts(table := table.beginning(), given.get("scale"))
+        context["limit"] = table.is_cut_short() and table.limit
         context |= {"ratings": ratings[:PREVIEW_ROWS], "count": len(ratings), "scale": scale}
     except UserError as error:
         context["problem"] = str(error)

@@ -10,10 +10,11 @@ from django.shortcuts import redirect
 from django.utils.module_loading import import_string
 
 from apps.errors import UserError
+from apps.progress import told_to
 from apps.projects.access import ProjectRequest
 from apps.projects.jobs import queue_job
 from apps.projects.leases import Lease
-from apps.projects.models import Errand, Queue
+from apps.projects.models import Errand, Job, Project, Queue
 
 # It takes the project and JSON values, and returns the path to go to and a message for that page.
 Work = Callable[..., tuple[str, str]]
@@ -27,17 +28,19 @@ def run_errand(
 ) -> HttpResponse:
     """A refusal is shown on the page `back`."""
     if not is_small:
-        with transaction.atomic():
-            job = queue_job(project=request.project, handler="apps.projects.errands.do_errand", queue=Queue.DEFAULT)
-            Errand.objects.create(
-                job=job, title=title, work=f"{work.__module__}.{work.__name__}", given=given, back=back
-            )
-        return redirect("errand", request.project.pk, job.pk)
+        return redirect("errand", request.project.pk, queue_errand(request.project, title, work, back, **given).pk)
     try:
         return arrive(request, *work(request.project, **given))
     except UserError as error:
         messages.error(request, str(error))
         return redirect(back)
+
+
+@transaction.atomic
+def queue_errand(project: Project, title: str, work: Work, back: str, **given: Any) -> Job:
+    job = queue_job(project=project, handler="apps.projects.errands.do_errand", queue=Queue.DEFAULT)
+    Errand.objects.create(job=job, title=title, work=f"{work.__module__}.{work.__name__}", given=given, back=back)
+    return job
 
 
 def arrive(request: ProjectRequest, path: str, message: str) -> HttpResponse:
@@ -50,5 +53,6 @@ def do_errand(lease: Lease) -> None:
     errand = Errand.objects.select_related("job__project").get(job=lease.job_id)
     if errand.outcome is None:
         lease.report(errand.title)
-        errand.outcome = import_string(errand.work)(errand.job.project, **errand.given)
+        with told_to(lease.report):
+            errand.outcome = import_string(errand.work)(errand.job.project, **errand.given)
         errand.save()

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from apps.errors import UserError
+from apps.progress import Report
 from apps.projects.models import LEASE, Job
 
 logger = logging.getLogger(__name__)
@@ -71,7 +72,7 @@ class Lease:
     def __init__(self, job_id: int, token: uuid.UUID) -> None:
         self.job_id, self.token = job_id, token
         self.should_stop: Callable[[], bool] = lambda: False
-        self.on_progress: Callable[[str, int, int, str], None] = lambda *progress: None
+        self.on_progress: Report = lambda *progress: None
         self.on_note: Callable[[str], None] = lambda note: None
         self._held = Job.objects.filter(pk=job_id, lease_token=token)
         self._lost = False

@@ -27,9 +27,14 @@ def store_upload(*, project: Project, filename: str, data: bytes) -> Upload:
     return Upload.objects.create(project=project, filename=filename, data=data)
 
 
+def weight(data: bytes) -> int:
+    """A packed file may hold ten times its size."""
+    return len(data) * (10 if data.startswith((GZIP, b"PK")) else 1)
+
+
 def is_small(upload: Upload) -> bool:
-    """Whether it can be imported within a request. A packed file may hold ten times its size."""
-    return len(upload.data) * (10 if bytes(upload.data[:2]) in (GZIP, b"PK") else 1) <= FEW_BYTES
+    """Whether it can be imported while someone waits for a page."""
+    return weight(bytes(upload.data)) <= FEW_BYTES
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from string import ascii_uppercase
 
 from apps.errors import TableError
 from apps.metrics.task import Task
+from apps.progress import tell, tracked
 from apps.projects.models import Project
 from apps.questions.models import Question, QuestionSet
 from apps.tables.cells import Row, text_key
@@ -23,7 +24,6 @@ OPTION_COLUMN = re.compile(r"(?:option|choice)?([a-z])|(?:option|choice)([1-9])"
 # SimpleQA keeps its topic in a column of Python dictionaries.
 TOPIC = re.compile(r"""['"]topic['"]: ?(['"])(.{1,200}?)\1""")
 
-OnStored = Callable[[int, int], None]
 
 COLUMNS = [
     Column("question", ("questions", "question text", "problem", "prompt", "query", "input"), required=True),
@@ -36,10 +36,6 @@ COLUMNS = [
     Column("answerable", ("is answerable",)),
     Column("options", ("choices",)),
 ]
-
-
-def _quietly(done: int, total: int) -> None:
-    pass
 
 
 def open_questions(file: str, data: bytes, mapping: Mapping[str, str]) -> Table:
@@ -105,22 +101,20 @@ def _option_named(row: Row, answer: str, options: list[str]) -> str:
     return answer
 
 
-def import_questions(*, project: Project, name: str, table: Table, on_stored: OnStored = _quietly) -> QuestionSet:
+def import_questions(*, project: Project, name: str, table: Table) -> QuestionSet:
     if next(parse_questions(table), None) is None:
         raise TableError(table.file, "there are no questions under the header.")
-    return store_questions(project=project, name=name, questions=lambda: parse_questions(table), on_stored=on_stored)
+    return store_questions(project=project, name=name, questions=lambda: parse_questions(table))
 
 
-def store_questions(
-    *, project: Project, name: str, questions: Callable[[], Iterator[Question]], on_stored: OnStored = _quietly
-) -> QuestionSet:
+def store_questions(*, project: Project, name: str, questions: Callable[[], Iterator[Question]]) -> QuestionSet:
     """Store every question or none. The same questions under the same name give the set that is already there.
 
     All are checked first. They are then stored in short transactions, under a set that stays hidden until
     the last, because one long transaction would keep participants' responses waiting on SQLite.
     """
     digest, answerable, choices = hashlib.sha256(), [], set()
-    for q in questions():
+    for q in tracked(questions(), "Checking", "questions"):
         digest.update(repr((q.text, q.accepted, q.incorrect, q.options, q.domain, q.answerable)).encode())
         answerable.append(q.answerable)
         choices.add(0 if q.right_option is None else len(q.options))
@@ -136,7 +130,7 @@ def store_questions(
             q.repeat = seen[q.key]
             seen[q.key] += 1
         Question.objects.bulk_create(batch)
-        on_stored(batch[-1].position, len(answerable))
+        tell("Importing", batch[-1].position, len(answerable), "questions")
     question_set.size, question_set.unanswerable = len(answerable), answerable.count(False)
     question_set.save()
     return question_set

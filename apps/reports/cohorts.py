@@ -6,6 +6,7 @@ from apps.metrics.group import Group, group_m_ratio
 from apps.metrics.measures import usable_rows
 from apps.metrics.task import Task
 from apps.metrics.two_choice import count_table
+from apps.progress import tell
 from apps.projects.formatting import counted
 from apps.reports.document import Figure, Plain, Row, Section, Table
 from apps.reports.options import Options
@@ -14,7 +15,7 @@ from apps.reports.source import Source, grouped
 
 
 def _estimates(work: Work, sources: Sequence[Source], signal: str, padding: float | None) -> dict[str, Group]:
-    work.report("Estimating the group", 0, 0, "")
+    tell("Estimating the group")
     cohorts = grouped([source for source in sources if source.task is Task.TWO_CHOICE], "cohort")
     return {
         name: group_m_ratio({p.label: count_table(usable_rows(p.sheet(signal), "m_ratio")) for p in people}, padding)

@@ -8,6 +8,7 @@ from apps.metrics.comparison import Contrast, against, corrected
 from apps.metrics.measures import GRADED
 from apps.metrics.sheet import Sheet
 from apps.metrics.task import Task
+from apps.progress import tracked
 from apps.projects.formatting import counted
 from apps.reports.catalogue import MEASURES, style_of
 from apps.reports.charts import curve_charts, reliability_chart
@@ -64,7 +65,7 @@ def build_comparison(work: Work, sources: Sequence[Source], options: Options) ->
         by_domain = Options(options.signal, measure, padding=options.padding)
         sections.append(work.remembered(heat_map_section, sources, by_domain))
     if options.view in ("temperature", EVERY_VIEW):
-        sections.append(temperature_section(work, sources, options, scores))
+        sections.append(temperature_section(sources, options, scores))
     if options.view == EVERY_VIEW:
         sections = [section for section in sections if section.tables]
     notes = [*_notes(sources, options, scores), *(file.notes if (file := _one_file(sources)) else ())]
@@ -147,7 +148,7 @@ def _differences(work: Work, sources: Sequence[Source], options: Options, baseli
         sheet = source.sheet(options.signal, options.padding)
         return replace(sheet, design=replace(sheet.design, numbering="")) if options.same_ids else sheet
 
-    base, sheets = sheet_of(baseline), map(sheet_of, work.each("Comparing", others))
+    base, sheets = sheet_of(baseline), map(sheet_of, tracked(others, "Comparing", "groups", len(others)))
     contrasts: list[Contrast] = corrected(list(against(base, sheets, name, resamples_for(sources), margin)))
     labelled = [(source.label, contrast) for source, contrast in zip(others, contrasts, strict=True)]
     points = [point(contrast.difference, "difference", group=label) for label, contrast in labelled]

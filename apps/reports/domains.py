@@ -7,6 +7,7 @@ from apps.metrics import curves
 from apps.metrics.comparison import MOST_DOMAINS, STEADY_FROM, Verdict, between, by_domain
 from apps.metrics.estimate import Estimate
 from apps.metrics.sheet import Sheet
+from apps.progress import tracked
 from apps.projects.formatting import counted
 from apps.reports.catalogue import MEASURES, style_of
 from apps.reports.document import Axis, Chart, Figure, Plain, Row, Section, Table, point
@@ -91,7 +92,7 @@ def heat_map_section(work: Work, sources: Sequence[Source], options: Options) ->
             domain.name: _Cell(domain.estimate, domain.is_thin)
             for domain in by_domain(source.sheet(options.signal, options.padding), name, resamples)
         }
-        for source in work.each("Scoring domains", sources)
+        for source in tracked(sources, "Scoring domains", "groups", len(sources))
     }
     label, title = MEASURES[name].label, "By domain"
     if not (domains := sorted({domain for own in cells.values() for domain in own})):

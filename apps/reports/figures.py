@@ -6,6 +6,7 @@ from apps.metrics.comparison import Contrast
 from apps.metrics.estimate import Estimate
 from apps.metrics.measures import score
 from apps.metrics.sheet import Design
+from apps.progress import tracked
 from apps.reports.catalogue import MEASURES, style_of
 from apps.reports.document import Cell, Figure, Plain, Row, Table
 from apps.reports.options import Options
@@ -18,7 +19,10 @@ Scores = dict[str, Estimate]
 def _score_each(
     work: Work, sources: Sequence[Source], signal: str, padding: float | None, names: tuple[str, ...], resamples: int
 ) -> list[Scores]:
-    return [score(source.sheet(signal, padding), names, resamples) for source in work.each("Scoring", sources)]
+    return [
+        score(source.sheet(signal, padding), names, resamples)
+        for source in tracked(sources, "Scoring", "groups", len(sources))
+    ]
 
 
 def scores_of(

@@ -12,6 +12,7 @@ from apps.metrics.measures import GRADED
 from apps.metrics.sheet import Sheet
 from apps.metrics.task import Task
 from apps.metrics.two_choice import count_table, padding_for
+from apps.progress import tell
 from apps.projects.formatting import counted
 from apps.reports import catalogue, charts, summary
 from apps.reports.decisions import recalibration_section, threshold_section
@@ -72,11 +73,11 @@ def build_report(work: Work, sources: Sequence[Source], options: Options) -> Doc
             right, wrong, *_ = (Figure(rate, "percent") for rate in flips.values())
             sentences.append(f"Of right answers {right} flip, and of wrong ones {wrong}.")
         sections = [flips_section(source), *sections, work.remembered(_signals, sources), declining_section(source)]
-    work.report("Comparing domains", 0, 0, "")
+    tell("Comparing domains")
     by_domain = Options(signal, options.measure, margin=options.margin, padding=options.padding)
     sections += [knowledge_section(source, sheet), work.remembered(domain_section, sources, by_domain, RESAMPLES)]
     if len(graded):
-        work.report("Recalibrating", 0, 0, "")
+        tell("Recalibrating")
         sections += [threshold_section(source, signal, graded, options.target)]
         sections += [work.remembered(_recalibration, sources, signal)]
     notes = [*source.gaps(), *(source.group.trial_set.notes if isinstance(source, GroupSource) else ())]

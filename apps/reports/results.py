@@ -2,7 +2,7 @@
 
 import hashlib
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from functools import cache
@@ -14,6 +14,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from apps.errors import UserError
+from apps.progress import told_to
 from apps.projects.jobs import queue_job
 from apps.projects.leases import Lease
 from apps.projects.models import Job, Project, Queue
@@ -57,14 +58,6 @@ def _identity(compute: Callable[..., object], sources: Sequence[Source], *argume
 @dataclass(frozen=True)
 class Work:
     project: Project
-    report: Callable[[str, int, int, str], None] = lambda *progress: None
-
-    def each[Value](self, stage: str, items: Sequence[Value]) -> Iterator[Value]:
-        for done, item in enumerate(items):
-            if done % (1 + len(items) // 20) == 0:
-                self.report(stage, done, len(items), "groups")
-            yield item
-        self.report(stage, len(items), len(items), "groups")
 
     def remembered[Value](self, compute: Callable[..., Value], sources: Sequence[Source], *arguments: object) -> Value:
         """`compute(self, sources, *arguments)`."""
@@ -130,8 +123,10 @@ def _queue(project: Project, key: str, request: dict[str, Any]) -> Job:
 
 def compute_result(lease: Lease) -> None:
     if result := Result.objects.defer("value").filter(job=lease.job_id).first():
-        request, work = result.request, Work(result.project, lease.report)
+        request, work = result.request, Work(result.project)
         if request["code"] != code_version():
             raise UserError("The worker and the web server run different versions of Hedgelab. Restart both.")
         lease.report("Computing the figures")
-        work.kept(result.key, request["version"], lambda: import_string(request["make"])(work, **request["arguments"]))
+        make = import_string(request["make"])
+        with told_to(lease.report):
+            work.kept(result.key, request["version"], lambda: make(work, **request["arguments"]))

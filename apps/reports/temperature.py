@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 
 from apps.metrics.comparison import Contrast, against, corrected
+from apps.progress import tracked
 from apps.reports.catalogue import MEASURES, style_of
 from apps.reports.document import Axis, Chart, Section, point
 from apps.reports.figures import Scores, contrasts_table, margin_of
 from apps.reports.options import Options, measure_of, resamples_for
-from apps.reports.results import Work
 from apps.reports.source import Source, grouped
 from apps.reports.summary import verdicts_sentence
 
 CHARTED = ("accuracy", "auroc2", "meta_i2r", "meta_d", "ece", "cmfg_star")
 
 
-def temperature_section(work: Work, sources: Sequence[Source], options: Options, scores: Sequence[Scores]) -> Section:
+def temperature_section(sources: Sequence[Source], options: Options, scores: Sequence[Scores]) -> Section:
     title, name = "By temperature", measure_of(sources, options)
     warm = sorted((source for source in sources if source.temperature is not None), key=lambda s: s.temperature or 0)
     series = {k: each for k, each in grouped(warm, "series").items() if each[0].temperature != each[-1].temperature}
@@ -40,7 +40,7 @@ def temperature_section(work: Work, sources: Sequence[Source], options: Options,
     ]
     margin, labels = margin_of(options, name, design), []
     contrasts: list[Contrast] = []
-    for label, each in work.each("Comparing temperatures", [*series.items()]):
+    for label, each in tracked(series.items(), "Comparing temperatures", "groups", len(series)):
         reference, *others = sorted(each, key=lambda source: abs((source.temperature or 0) - 1))
         others.sort(key=each.index)
         base, *sheets = (source.sheet(options.signal, options.padding) for source in (reference, *others))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.errors import TableError
+from apps.progress import tell
 from apps.tables.cells import clean_text
 from apps.tables.formats import Cell, Rows
 from apps.tables.reader import Table
@@ -67,21 +68,19 @@ class Values:
         return [self.texts[code] for code in self.codes[rows].tolist()]
 
 
-def read_columns(
-    table: Table, limit: int | None = None, on_read: Callable[[int], None] = lambda rows: None
-) -> dict[str, Values]:
+def read_columns(table: Table) -> dict[str, Values]:
     """The matched columns, by their names."""
     headers = table.checked_headers()
     places = {name: table.headers.index(header) for name, header in headers.items()}
     lookups: dict[str, dict[str, int]] = {name: defaultdict(count().__next__) for name in places}
     codes, numbers = {name: array("q") for name in places}, array("q")
-    body = islice(_without_summary(table.checked_body()), limit)
+    body = islice(_without_summary(table.checked_body()), table.limit)
     for batch in batched(body, BATCH, strict=False):
         numbers.extend(number for number, _ in batch)
         columns = list(zip_longest(table.headers, *(cells for _, cells in batch), fillvalue=""))
         for name, place in places.items():
             codes[name].extend(map(lookups[name].__getitem__, _as_texts(columns[place][1:])))
-        on_read(len(numbers))
+        tell("Reading the file", len(numbers), 0, "rows")
     if not numbers:
         raise TableError(table.file, "there are no rows under the header.")
     return {

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from apps.errors import TableError
@@ -13,6 +13,7 @@ from apps.tables.formats import Cell, Grid, Rows, read_grids
 from apps.tables.limits import MAX_ROWS, TOO_MANY_ROWS
 
 HEADER_SEARCH = 50
+PREVIEWED_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,14 @@ class Table:
     headers: list[str]
     columns: Sequence[Column]
     mapping: Mapping[str, str]
+    limit: int | None = None
+
+    def beginning(self) -> Table:
+        """As many rows as `read_columns` gets through while someone waits for a preview."""
+        return replace(self, limit=PREVIEWED_CELLS // max(len(self.headers), 2))
+
+    def is_cut_short(self) -> bool:
+        return self.limit is not None and any(islice(self.body(), self.limit, None))
 
     def matched(self) -> dict[str, str]:
         """Each wanted column's header in the file. A mapping wins over usual names; "" leaves one out."""

@@ -11,6 +11,7 @@ import numpy as np
 from django.db import connection, transaction
 
 from apps.errors import UserError
+from apps.progress import tell, told_to
 from apps.projects.jobs import queue_job
 from apps.projects.leases import Lease
 from apps.projects.models import Job, Project, Queue, Upload
@@ -30,8 +31,6 @@ NUMBERS = {
     "knowledge": float,
 }
 
-Report = Callable[[str, int, int, str], None]
-
 
 def _identity(name: str, data: bytes, reading: Reading) -> dict[str, str]:
     digest = hashlib.sha256(data)
@@ -39,14 +38,14 @@ def _identity(name: str, data: bytes, reading: Reading) -> dict[str, str]:
     return {"name": name[:200], "digest": digest.hexdigest()}
 
 
-def import_trials(*, project: Project, name: str, file: str, data: bytes, reading: Reading, report: Report) -> TrialSet:
+def import_trials(*, project: Project, name: str, file: str, data: bytes, reading: Reading) -> TrialSet:
     """Import every row or none. The same file, read the same way, gives the set that is already there."""
     identity = _identity(name, data, reading)
     if same := project.trial_sets.complete().filter(**identity).first():
         return same
-    parsed = _parse(file, data, reading, report)
+    parsed = _parse(file, data, reading)
     trial_set = project.trial_sets.create(**identity, reading=asdict(reading))
-    _store(trial_set, parsed, report, transaction.atomic)
+    _store(trial_set, parsed, transaction.atomic)
     return trial_set
 
 
@@ -79,18 +78,15 @@ def import_upload(lease: Lease) -> None:
         return
     if not (upload := trial_set.upload):
         raise UserError("The uploaded file has expired. Upload it again.")
-    parsed = _parse(upload.filename, bytes(upload.data), Reading(**trial_set.reading), lease.report)
-    _store(trial_set, parsed, lease.report, lease.saving)
+    with told_to(lease.report):
+        _store(trial_set, _parse(upload.filename, bytes(upload.data), Reading(**trial_set.reading)), lease.saving)
 
 
-def _parse(file: str, data: bytes, reading: Reading, report: Report) -> Parsed:
-    table = open_trials(file, data, reading)
-    return parse_trials(table, reading, on_read=lambda rows: report("Reading the file", rows, 0, "rows"))
+def _parse(file: str, data: bytes, reading: Reading) -> Parsed:
+    return parse_trials(open_trials(file, data, reading), reading)
 
 
-def _store(
-    trial_set: TrialSet, parsed: Parsed, report: Report, saving: Callable[[], AbstractContextManager[Any]]
-) -> None:
+def _store(trial_set: TrialSet, parsed: Parsed, saving: Callable[[], AbstractContextManager[Any]]) -> None:
     """Short transactions, under a set that stays hidden until the last: one long one would keep participants'
     responses waiting on SQLite."""
     with saving():
@@ -112,7 +108,7 @@ def _store(
         batch = list(zip(group_ids[rows].tolist(), *_fields(parsed, rows), strict=True))
         with saving(), connection.cursor() as cursor:
             cursor.executemany(insert, batch)
-        report("Storing", start + len(batch), len(parsed), "trials")
+        tell("Storing", start + len(batch), len(parsed), "trials")
     with saving():
         trial_set.size, trial_set.task, trial_set.notes = len(parsed), parsed.task, parsed.notes
         trial_set.columns = {name: column.header for name, column in parsed.columns.items()}

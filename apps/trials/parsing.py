@@ -1,6 +1,6 @@
 """From a table to checked trials, with the sentences that say how it was read."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,11 +41,9 @@ class Parsed:
         return len(self.keys)
 
 
-def parse_trials(
-    table: Table, reading: Reading, limit: int | None = None, on_read: Callable[[int], None] = lambda rows: None
-) -> Parsed:
+def parse_trials(table: Table, reading: Reading) -> Parsed:
     _check_columns(table)
-    columns = read_columns(table, limit, on_read)
+    columns = read_columns(table)
     if "domain" in columns:
         columns["domain"] = columns["domain"].merged(same_label)
     keys, is_keyed_by_text = question_keys(columns)

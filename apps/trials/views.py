@@ -14,8 +14,6 @@ from apps.trials.importing import discard_import, queue_import
 from apps.trials.models import TrialSet
 from apps.trials.parsing import parse_trials
 
-CHECKED_ROWS = 50_000
-
 
 @project_view()
 def upload_trials(request: ProjectRequest) -> HttpResponse:
@@ -44,8 +42,8 @@ def preview_trials(request: ProjectRequest, upload_id: str) -> HttpResponse:
     context: dict[str, object] = {"upload": upload, "form": form, "headers": table.headers}
     try:
         context["raw"] = [cells for _, cells in islice(table.body(), PREVIEW_ROWS)]
-        parsed = parse_trials(table, reading, CHECKED_ROWS)
-        context |= {"notes": parsed.notes, "rows": len(parsed), "is_partial": len(parsed) == CHECKED_ROWS}
+        parsed = parse_trials(beginning := table.beginning(), reading)
+        context |= {"notes": parsed.notes, "rows": len(parsed), "is_partial": beginning.is_cut_short()}
     except UserError as error:
         context["problem"] = str(error)
     return render(request, "trials/preview.html#preview" if request.htmx else "trials/preview.html", context)

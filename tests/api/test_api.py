@@ -113,6 +113,31 @@ def test_a_table_comes_as_a_file_or_as_rows(project):
     assert (refused.status_code, "row 2" in refused.json()["detail"], project.question_sets.count()) == (400, True, 1)
 
 
+@pytest.mark.parametrize(
+    ("resource", "rows", "made"),
+    [
+        ("question-sets", "question,answer\nWho?,Ann\nWhy?,Because", {"size": 2}),
+        ("lexicons", "phrase,probability\nlikely,70\nlikely,80\nunlikely,20", {"size": 2, "ratings": 3}),
+        ("readers", "text,probability\n" + "".join(f"It is {n}.,{50 + n}\n" for n in range(25)), {"texts": 25}),
+    ],
+)
+def test_a_large_file_is_imported_by_a_job(project, monkeypatch, resource, rows, made):
+    monkeypatch.setattr("apps.api.importing.MOST_BYTES_AT_ONCE", 1)
+    api = api_of(project)
+
+    def job_for(text):
+        sent = api.post(f"/api/v1/{resource}/", {"name": "Mine", "file": SimpleUploadedFile("f.csv", text.encode())})
+        url = f"/api/v1/jobs/{sent.json()['id']}/"
+        assert (sent.status_code, api.get(url).json()["result"]) == (202, None)
+        do_jobs()
+        return api.get(url).json()
+
+    assert api.get(job_for(rows)["result"]).json().items() >= ({"name": "Mine"} | made).items()
+    assert not project.uploads.exists()
+    refused = job_for(f"{rows}\na,b,c,d")
+    assert (refused["state"], refused["result"], "more cells" in refused["error"]) == ("failed", None, True)
+
+
 def test_a_large_runs_metrics_come_from_a_job_and_follow_a_mark(run, researcher, monkeypatch):
     monkeypatch.setattr("apps.api.runs.MOST_ROWS_AT_ONCE", 1)
     api, url = api_of(run.project), f"/api/v1/runs/{run.pk}/metrics/"

@@ -163,6 +163,16 @@ def test_a_column_can_be_ticked_off_in_the_preview(researcher, project):
     assert list(project.lexicons.get().phrases.every) == ["likely", "unlikely"]
 
 
+def test_a_preview_reads_the_first_rows_and_the_import_all_of_them(researcher, project, monkeypatch):
+    monkeypatch.setattr("apps.tables.reader.PREVIEWED_CELLS", 4)
+    upload = {"file": SimpleUploadedFile("r.csv", b"phrase,probability\nlikely,70\nunlikely,10\nimprobable,5")}
+    preview = researcher.post(reverse("lexicons", args=[project.pk]), upload).url
+    shown = researcher.get(preview).text
+    assert ("Going by the first 2 rows" in shown, "improbable" in shown) == (True, False)
+    researcher.post(preview, {"name": "Ours", "import": "", "phrase": "phrase", "probability": "probability"})
+    assert len(project.lexicons.get().phrases.every) == 3
+
+
 def test_a_name_keeps_its_language_and_only_an_unused_lexicon_is_deleted(researcher, project):
     parent = make_lexicon(project, AUDIENCES)
     with pytest.raises(UserError, match="in another language"):

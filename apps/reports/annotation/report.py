@@ -13,6 +13,7 @@ from apps.annotation.models import AnnotationQueue, Order, Use
 from apps.annotation.records import Record, records
 from apps.metrics.crossed import crossed_mean
 from apps.metrics.estimate import proportion
+from apps.progress import tell, tracked
 from apps.projects.formatting import counted
 from apps.projects.models import Job
 from apps.reports.annotation.agreement import PAIR_ORDER, agreement_section
@@ -94,8 +95,10 @@ def _audit(queue: AnnotationQueue, found: Sequence[Record]) -> Findings:
 
 def queue_report(work: Work, queue_id: int) -> Document:
     queue = work.project.queues.get(pk=queue_id)
+    stored = tracked(records(queue), "Reading the labels", "items")
     # Without the texts, which no figure needs.
-    every = [each._replace(item=each.item._replace(text="", other="", question="")) for each in records(queue)]
+    every = [each._replace(item=each.item._replace(text="", other="", question="")) for each in stored]
+    tell("Computing the figures")
     found = [record for record in every if record.item.use == Use.ORDINARY]
     labels = [[label.value for label in record.counted] for record in found]
     agreement, people = agreement_section(queue, labels), {label.annotator for r in found for label in r.counted}

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from apps.participants.models import ANALYSED, Mode
 from apps.participants.rows import grades_of, tidy_rows
+from apps.progress import tell, tracked
 from apps.projects.formatting import counted
 from apps.projects.models import Job
 from apps.reports.document import Document, Figure, Plain, Row, Section, Table
@@ -33,7 +34,9 @@ MOST_AT_ONCE = MOST_ROWS_AT_ONCE // 10
 
 
 def trials_of(study: Study, mode: str) -> Trials:
-    return Trials.of(tidy_rows(study, mode, only_analysed=True))
+    trials = Trials.of(tracked(tidy_rows(study, mode, only_analysed=True), "Reading the responses", "responses"))
+    tell("Computing the figures")
+    return trials
 
 
 def design_for(study: Study, mode: str) -> Design:

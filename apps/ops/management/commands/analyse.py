@@ -7,6 +7,7 @@ from apps.metrics.bootstrap import RESAMPLES
 from apps.metrics.task import Task
 from apps.ops.base import ImportCommand, positive
 from apps.ops.terminal import Progress
+from apps.progress import told_to
 from apps.reports.catalogue import MEASURES, PUBLIC, WITHDRAWN
 from apps.reports.cohorts import cohort_section, group_estimates
 from apps.reports.figures import Scores, figures_table, rows_used, scores_of, sources_table
@@ -64,17 +65,12 @@ class Command(ImportCommand):
         data, project = self.read_file(options), self.project(options)
         names = [name for name in MEASURES if name not in WITHDRAWN] if options["all"] else list(PUBLIC)
         names += WITHDRAWN if options["replicate_withdrawn"] else ()
-        with Progress() as progress:
+        with Progress() as progress, told_to(progress):
             trial_set = import_trials(
-                project=project,
-                name=self.name(options),
-                file=str(options["file"]),
-                data=data,
-                reading=reading,
-                report=progress,
+                project=project, name=self.name(options), file=str(options["file"]), data=data, reading=reading
             )
             sources = [s for s in find_sources(project, [f"t{trial_set.pk}"]) if isinstance(s, GroupSource)]
-            work, chosen = Work(project, progress), Options(padding=options["padding"])
+            work, chosen = Work(project), Options(padding=options["padding"])
             resamples = options["resamples"] or resamples_for(sources)
             scores = scores_of(work, sources, chosen, names, resamples)
             cohorts = group_estimates(work, sources, chosen)
