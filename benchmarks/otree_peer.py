@@ -4,7 +4,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from benchmarks.crowd import ANSWER, fetch
 from benchmarks.harness import wait_for
+from benchmarks.peers import install
 from benchmarks.postgres import free_port
 
 PACKAGES = ("otree==6.0.15", "psycopg2-binary")
@@ -54,14 +54,13 @@ page_sequence = [Rate]
 @contextmanager
 def otree(folder: Path, database: str) -> Iterator[tuple[str, int]]:
     """Its address and its process."""
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-    subprocess.run([folder / "venv/bin/pip", "install", "--quiet", *PACKAGES], check=True, stdout=sys.stderr)
+    programs = install(folder / "venv", *PACKAGES)
     for name, text in FILES.items():
         (file := folder / "project" / name).parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
-    env = {"PATH": f"{folder}/venv/bin:/usr/bin:/bin", "DATABASE_URL": database.replace("postgres:", "postgresql:")}
+    env = {"PATH": f"{programs}:/usr/bin:/bin", "DATABASE_URL": database.replace("postgres:", "postgresql:")}
     env |= {"OTREE_PRODUCTION": "1", "OTREE_AUTH_LEVEL": "STUDY", "OTREE_REST_KEY": "benchmark"}
-    program, address, quiet = folder / "venv/bin/otree", f"127.0.0.1:{free_port()}", subprocess.DEVNULL
+    program, address, quiet = programs / "otree", f"127.0.0.1:{free_port()}", subprocess.DEVNULL
     subprocess.run([program, "resetdb", "--noinput"], cwd=folder / "project", env=env, check=True, stdout=quiet)
     server = subprocess.Popen(
         [program, "prodserver", address],

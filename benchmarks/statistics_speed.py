@@ -3,7 +3,6 @@
 import json
 import subprocess
 import time
-import venv
 from collections.abc import Callable
 from pathlib import Path
 from statistics import fmean
@@ -16,6 +15,7 @@ from apps.metrics.bootstrap import RESAMPLES
 from apps.metrics.measures import score
 from apps.metrics.meta_d import fit_meta_d
 from apps.metrics.two_choice import TYPE_TWO, count_table
+from benchmarks.peers import install
 from benchmarks.report import note
 from benchmarks.simulation import continuous_model, observer, stating_model
 
@@ -30,8 +30,7 @@ def timed[Value](work: Callable[[], Value]) -> tuple[Value, float]:
 
 def meta_d_ratio(folder: Path) -> float:
     """The lowest ratio over four sizes of table. metadpy is GPL, so it gets an environment of its own."""
-    venv.create(folder, with_pip=True)
-    subprocess.run([folder / "bin/pip", "install", "--quiet", *PEER], check=True, capture_output=True)
+    install(folder, *PEER)
     return min(_meta_d_ratio(folder, ratings, n) for ratings in (4, 10) for n in (400, 5000))
 
 
