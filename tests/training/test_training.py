@@ -50,7 +50,8 @@ def test_real_steps_survive_a_kill_and_the_adapter_answers(tmp_path, services, m
             "a checkpoint",
             300,
         )
-        psutil.Process(command.pid).children()[0].kill()
+        (program,) = (each for each in psutil.Process(command.pid).children() if "apps.training" in each.cmdline())
+        program.kill()
         assert "Memory ran out. The last checkpoint is kept" in command.communicate()[1]
 
     with Site(tmp_path, "serve", env=services) as site:
