@@ -182,13 +182,16 @@ def as_label_studio(queue: AnnotationQueue) -> Iterator[str]:
     labels = queue.guidelines.latest("version").labels
     name_of = cache(lambda key: queue.annotators.get(pk=key).name)
 
+    def annotation(value: Value, is_adjudicated: bool) -> Json:
+        """Label Studio takes an imported one for ground truth unless it is told otherwise."""
+        return {"result": list(_results(_named(value, labels))), "ground_truth": is_adjudicated}
+
     def task(record: Record) -> str:
         item, own = record.item, record.counted
-        made = [
-            {"result": list(_results(_named(label.value, labels))), "lead_time": (label.milliseconds or 0) / 1000}
-            for label in own
+        made: list[Json] = [
+            annotation(label.value, False) | {"lead_time": (label.milliseconds or 0) / 1000} for label in own
         ]
-        made += [{"result": list(_results(_named(item.final, labels))), "ground_truth": True}] if item.final else []
+        made += [annotation(item.final, True)] if item.final else []
         data = {name: getattr(item, name) for name in ("text", "other", "question", "verdict", "use", "explanation")}
         authors = [[name_of(each.annotator), one["lead_time"]] for each, one in zip(own, made, strict=False)]
         data |= {"id": item.source_id, "annotators": authors}

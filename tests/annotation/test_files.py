@@ -180,6 +180,7 @@ def test_an_imported_annotator_is_not_asked_again_and_a_deleted_annotation_shift
     label_all(queue, "Second", lambda item: {"probability": 0.8}, most=1)
     Annotation.objects.filter(annotator__name="First").update(milliseconds=1234)
     tasks = json.loads(exported(queue, "label-studio.json"))
+    assert [each["ground_truth"] for each in tasks[0]["annotations"]] == [False, False]
     del tasks[0]["annotations"][0]
     again = make_queue(project, json.dumps(tasks), file="again.json")
     assert [(row["annotator"], row["probability"]) for row in label_rows(again)] == [("Second", 0.8), ("First", 0.2)]
