@@ -1,17 +1,14 @@
 """oTree in production mode, with one page that asks what our reading trial asks."""
 
 import json
-import os
-import signal
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.request import ProxyHandler, Request, build_opener
 
 from benchmarks.crowd import ANSWER, fetch
-from benchmarks.harness import wait_for
-from benchmarks.peers import install
+from benchmarks.peers import install, serving
 from benchmarks.postgres import free_port
 
 PACKAGES = ("otree==6.0.15", "psycopg2-binary")
@@ -58,30 +55,12 @@ def otree(folder: Path, database: str) -> Iterator[tuple[str, int]]:
     for name, text in FILES.items():
         (file := folder / "project" / name).parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text)
-    env = {"PATH": f"{programs}:/usr/bin:/bin", "DATABASE_URL": database.replace("postgres:", "postgresql:")}
+    env = {"DATABASE_URL": database.replace("postgres:", "postgresql:")}
     env |= {"OTREE_PRODUCTION": "1", "OTREE_AUTH_LEVEL": "STUDY", "OTREE_REST_KEY": "benchmark"}
     program, address, quiet = programs / "otree", f"127.0.0.1:{free_port()}", subprocess.DEVNULL
     subprocess.run([program, "resetdb", "--noinput"], cwd=folder / "project", env=env, check=True, stdout=quiet)
-    server = subprocess.Popen(
-        [program, "prodserver", address],
-        cwd=folder / "project",
-        env=env,
-        stdout=quiet,
-        stderr=quiet,
-        start_new_session=True,
-    )
-
-    def is_up() -> bool:
-        with suppress(OSError):
-            return bool(fetch(f"http://{address}/login"))
-        return False
-
-    try:
-        wait_for(is_up, "oTree")
-        yield f"http://{address}", server.pid
-    finally:
-        os.killpg(server.pid, signal.SIGKILL)
-        server.wait()
+    with serving([program, "prodserver", address], folder / "project", env, f"http://{address}/login") as process:
+        yield f"http://{address}", process
 
 
 def first_pages(url: str, count: int) -> list[str]:
