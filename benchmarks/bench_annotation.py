@@ -28,7 +28,7 @@ def make_queue(site: Site, file: str, data: str, **fields: object) -> tuple[int,
     sent: dict[str, Any] = {"data": {"name": file, "task": "spans", **fields}, "files": {"file": (file, data.encode())}}
     queue = httpx2.post(f"{site.url}/api/v1/queues/", headers=headers, trust_env=False, timeout=60, **sent).json()
     while site.api(f"jobs/{queue['job']['id']}/")["state"] != "done":
-        time.sleep(0.2)
+        time.sleep(0.1)
     return queue["id"], time.perf_counter() - started
 
 

@@ -1,8 +1,10 @@
 """The job that stores a queue's items: all of them or none."""
 
-from collections.abc import Iterator
+import json
+from collections.abc import Iterator, Sequence
 from itertools import batched
 from random import Random
+from typing import Any
 
 from apps.annotation.assigning import disagreement
 from apps.annotation.kinds import LABELS
@@ -12,6 +14,7 @@ from apps.annotation.queues import check_labels, empty_queue
 from apps.annotation.sources import Entry, Source, in_sentences, open_texts, run_entries, table_entries
 from apps.annotation.suggesting import doubt_about
 from apps.errors import UserError
+from apps.projects.bulk import insert_rows
 from apps.projects.leases import Lease
 from apps.tables.cells import text_key
 from apps.tables.limits import MAX_ROWS
@@ -61,8 +64,9 @@ def _fill(queue: AnnotationQueue, lease: Lease) -> None:
             raise UserError("That makes more than the limit of 2 million items.")
         items = [_item(queue, number, entry, random) for number, entry in batch]
         with lease.saving():
-            Item.objects.bulk_create(items)
-            _store_given(queue, [(item, entry) for item, (_, entry) in zip(items, batch, strict=True)], annotators)
+            insert_rows(Item._meta.db_table, list(items[0]), [tuple(item.values()) for item in items])
+            if labelled := [(number, entry) for number, entry in batch if entry.given or entry.final]:
+                _store_given(queue, labelled, annotators)
         lease.report("Storing", batch[-1][0], 0, "items")
     if not queue.size:
         raise UserError("There is nothing to label: no ordinary item has the texts that this task needs.")
@@ -77,10 +81,11 @@ def _fill(queue: AnnotationQueue, lease: Lease) -> None:
             upload.delete()
 
 
-def _item(queue: AnnotationQueue, number: int, entry: Entry, random: Random) -> Item:
-    """It adds the item to the queue's counts."""
+def _item(queue: AnnotationQueue, number: int, entry: Entry, random: Random) -> dict[str, Any]:
+    """Its row. It adds the item to the queue's counts."""
     fields, values = entry._asdict(), [given.value for given in entry.given]
     del fields["given"]
+    fields |= {"places": 0, "use": str(entry.use), "final": json.dumps(entry.final) if entry.final else None}
     rank = number if queue.order == Order.SOURCE else random.getrandbits(40)
     if queue.order == Order.LEAST_SURE:
         rank += round(10_000 * (1 - doubt_about(entry.text, queue.lexicon.phrases))) << 40
@@ -89,12 +94,15 @@ def _item(queue: AnnotationQueue, number: int, entry: Entry, random: Random) -> 
         queue.size, queue.labelled = queue.size + 1, queue.labelled + len(values)
         queue.places_added += max(0, len(values) - queue.overlap)
     found = {"labels": len(values), "disagreement": disagreement(queue.kind, values), "key": text_key(entry.text)}
-    return Item(queue_id=queue.pk, number=number, rank=rank, **fields, **found)
+    return {"queue_id": queue.pk, "number": number, "rank": rank, **fields, **found}
 
 
-def _store_given(queue: AnnotationQueue, items: list[tuple[Item, Entry]], annotators: dict[str, Annotator]) -> None:
+def _store_given(
+    queue: AnnotationQueue, entries: Sequence[tuple[int, Entry]], annotators: dict[str, Annotator]
+) -> None:
+    keys = dict(queue.items.filter(number__gte=entries[0][0]).values_list("number", "pk"))
     rows = []
-    for item, entry in items:
+    for number, entry in entries:
         for name, value, milliseconds in entry.given:
             if name not in annotators:
                 if len(annotators) == MOST_ANNOTATORS:
@@ -103,6 +111,8 @@ def _store_given(queue: AnnotationQueue, items: list[tuple[Item, Entry]], annota
             by = annotators[name]
             by.steps = by.done = by.done + 1
             made = {"step": by.steps, "state": State.DONE, "value": value, "milliseconds": milliseconds}
-            rows.append(Annotation(item_id=item.pk, annotator_id=by.pk, **made))
+            rows.append(Annotation(item_id=keys[number], annotator_id=by.pk, **made))
     Annotation.objects.bulk_create(rows)
-    Adjudication.objects.bulk_create(Adjudication(item=item, value=item.final) for item, _ in items if item.final)
+    Adjudication.objects.bulk_create(
+        Adjudication(item_id=keys[number], value=entry.final) for number, entry in entries if entry.final
+    )

@@ -23,6 +23,7 @@ from django.db.migrations.executor import MigrationExecutor
 from apps.errors import UserError
 from apps.ops.upgrading import dated_path
 from apps.progress import Report
+from apps.projects.bulk import insert_rows
 from apps.projects.models import Project, Worker
 
 FORMAT, MANIFEST = 1, "manifest.json"
@@ -169,7 +170,7 @@ def _empty() -> None:
 
 
 def _load(archive: ZipFile, tables: dict[str, dict[str, Any]], report: Report) -> int:
-    quote, total, done = connection.ops.quote_name, sum(table["rows"] for table in tables.values()), 0
+    total, done = sum(table["rows"] for table in tables.values()), 0
     with transaction.atomic(), connection.cursor() as cursor:
         _empty()
         for name, table in tables.items():
@@ -178,13 +179,11 @@ def _load(archive: ZipFile, tables: dict[str, dict[str, Any]], report: Report) -
                 each.name for each in connection.introspection.get_table_description(cursor, name)
             }:
                 raise ValueError(f"{name} has other columns")
-            names, places = ", ".join(map(quote, columns)), ", ".join(["%s"] * len(columns))
-            insert = f"INSERT INTO {quote(name)} ({names}) VALUES ({places})"
             binary = [place for place, kind in enumerate(columns.values()) if kind == "BinaryField"]
             for rows in map(json.loads, archive.open(f"{name}.jsonl")):
                 for row, place in ((row, place) for place in binary for row in rows):
                     row[place] = b64decode(row[place])
-                cursor.executemany(insert, rows)
+                insert_rows(name, list(columns), rows)
                 done += len(rows)
                 report("Restoring", done, total, "rows")
         if done != total:

@@ -8,10 +8,11 @@ from dataclasses import asdict
 from typing import Any
 
 import numpy as np
-from django.db import connection, transaction
+from django.db import transaction
 
 from apps.errors import UserError
 from apps.progress import tell, told_to
+from apps.projects.bulk import insert_rows
 from apps.projects.jobs import queue_job
 from apps.projects.leases import Lease
 from apps.projects.models import Job, Project, Queue, Upload
@@ -100,14 +101,12 @@ def _store(trial_set: TrialSet, parsed: Parsed, saving: Callable[[], AbstractCon
     group_ids = np.empty(len(parsed), dtype=np.int64)
     for stored, group in zip(groups, parsed.groups, strict=True):
         group_ids[group.rows] = stored.pk
-    # Making a model instance of each row would take ten times as long as storing it.
-    fields = [connection.ops.quote_name(name) for name in ("group_id", "position", "key", "excluded", *TEXTS, *NUMBERS)]
-    insert = f"INSERT INTO {Trial._meta.db_table} ({', '.join(fields)}) VALUES ({', '.join(['%s'] * len(fields))})"
+    columns = ("group_id", "position", "key", "excluded", *TEXTS, *NUMBERS)
     for start in range(0, len(parsed), BATCH):
         rows = slice(start, start + BATCH)
         batch = list(zip(group_ids[rows].tolist(), *_fields(parsed, rows), strict=True))
-        with saving(), connection.cursor() as cursor:
-            cursor.executemany(insert, batch)
+        with saving():
+            insert_rows(Trial._meta.db_table, columns, batch)
         tell("Storing", start + len(batch), len(parsed), "trials")
     with saving():
         trial_set.size, trial_set.task, trial_set.notes = len(parsed), parsed.task, parsed.notes
