@@ -12,7 +12,7 @@ from benchmarks.crowd import fetch
 from benchmarks.harness import wait_for
 
 # Label Studio needs a NumPy that has no build for a newer one.
-PYTHON = os.environ.get("HEDGELAB_PEER_PYTHON", "python3.13")
+PYTHON = os.environ.get("PEER_PYTHON", "python3.13")
 
 
 def install(folder: Path, *packages: str) -> Path:
