@@ -30,12 +30,15 @@ def on_postgres(folder: Path) -> list[Result]:
 def embedded(folder: Path) -> list[Result]:
     with Site(folder, "demo") as site:
         join_site(folder, {})
-        from apps.runs.models import Answer, Run  # These need Django to have started.
+        from apps.runs.launching import Recipe, start_run  # These need Django to have started.
+        from apps.runs.models import Answer, Run
         from benchmarks import studies_load
 
         wait_for(Answer.objects.exists, "the model's first answer")
+        demo = Run.objects.get()
+        longer = start_run(question_set=demo.question_set, endpoint=demo.endpoint, recipe=Recipe(100))
         found = studies_load.paced(site, 300, "300 beside a local model")
-        assert Run.objects.get().job.is_active, "The model finished before the participants did."
+        assert Run.objects.get(pk=longer.pk).job.is_active, "The model finished before the participants did."
         return found
 
 
