@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from apps.api.common import Resource, TableInput, checked, table_in, waiting
 from apps.projects.errands import queue_errand
+from apps.projects.jobs import dotted_path
 from apps.projects.models import Project
 from apps.projects.uploads import consumed, store_upload, weight
 
@@ -28,7 +29,7 @@ def import_table(resource: Resource, shape: type[TableInput], importer: Importer
         "Importing the file",
         _import_upload,
         back=reverse("runs", args=[resource.project.pk]),
-        importer=f"{importer.__module__}.{importer.__name__}",
+        importer=dotted_path(importer),
         route=f"{resource.basename}-detail",
         upload_id=str(store_upload(project=resource.project, filename=file, data=data).pk),
         columns=columns,

@@ -72,13 +72,6 @@ class ReaderShape(Shape):
     job = common.JobShape()
 
 
-def _reader(
-    project: Project, file: str, data: bytes, columns: dict[str, str], name: str, scale: str = ""
-) -> FittedReader:
-    ratings, _ = fitting.rated_texts(fitting.open_rated_texts(file, data, columns), scale)
-    return fitting.start_fitting(project=project, name=name, ratings=ratings, source=f"Ratings from {file}.")
-
-
 class Readers(Resource):
     """Readers that were fitted to the project's ratings."""
 
@@ -90,4 +83,4 @@ class Readers(Resource):
     @extend_schema(request=Ratings, responses={201: ReaderShape, 202: common.IMPORTING})
     def create(self, request: Request) -> Response:
         """Fit a reader to rows of `text` and `probability`."""
-        return import_table(self, Ratings, _reader)
+        return import_table(self, Ratings, fitting.fit_to_file)

@@ -48,6 +48,13 @@ def rated_texts(table: Table, scale: str | None) -> tuple[list[tuple[str, float]
     return [pair for pair in zip(columns["text"][:], values.tolist(), strict=True) if not isnan(pair[1])], found
 
 
+def fit_to_file(
+    project: Project, file: str, data: bytes, columns: Mapping[str, str], name: str, scale: str = ""
+) -> FittedReader:
+    ratings, _ = rated_texts(open_rated_texts(file, data, columns), scale)
+    return start_fitting(project=project, name=name, ratings=ratings, source=f"Ratings from {file}.")
+
+
 def start_fitting(
     *, project: Project, name: str, ratings: Iterable[tuple[str, float]], source: str, base: str = ""
 ) -> FittedReader:

@@ -161,8 +161,7 @@ def readers(request: ProjectRequest) -> HttpResponse:
 
 def _fit_reader(project: Project, upload_id: str, mapping: dict[str, str], name: str, scale: str) -> tuple[str, str]:
     with consumed(project, upload_id) as (file, data):
-        ratings, _ = fitting.rated_texts(fitting.open_rated_texts(file, data, mapping), scale)
-        fitting.start_fitting(project=project, name=name, ratings=ratings, source=f"Ratings from {file}.")
+        fitting.fit_to_file(project, file, data, mapping, name, scale)
     return reverse("readers", args=[project.pk]), ""
 
 

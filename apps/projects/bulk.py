@@ -1,4 +1,4 @@
-"""Storing rows by the hundred thousand. Making a model instance of each would take ten times as long."""
+"""Storing rows by the hundred thousand. Making a model instance of each would take several times as long."""
 
 from collections.abc import Sequence
 

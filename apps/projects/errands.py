@@ -12,7 +12,7 @@ from django.utils.module_loading import import_string
 from apps.errors import UserError
 from apps.progress import told_to
 from apps.projects.access import ProjectRequest
-from apps.projects.jobs import queue_job
+from apps.projects.jobs import dotted_path, queue_job
 from apps.projects.leases import Lease
 from apps.projects.models import Errand, Job, Project, Queue
 
@@ -39,7 +39,7 @@ def run_errand(
 @transaction.atomic
 def queue_errand(project: Project, title: str, work: Work, back: str, **given: Any) -> Job:
     job = queue_job(project=project, handler="apps.projects.errands.do_errand", queue=Queue.DEFAULT)
-    Errand.objects.create(job=job, title=title, work=f"{work.__module__}.{work.__name__}", given=given, back=back)
+    Errand.objects.create(job=job, title=title, work=dotted_path(work), given=given, back=back)
     return job
 
 

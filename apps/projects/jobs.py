@@ -1,6 +1,6 @@
 """Queueing, cancelling and sweeping jobs."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -11,6 +11,11 @@ from apps.projects.models import LEASE, Job, Project, Queue, Worker
 
 ANNOUNCE_AGAIN = timedelta(seconds=10)
 ALWAYS_ATTENDED = (Queue.DEFAULT, Queue.MODELS)
+
+
+def dotted_path(function: Callable[..., object]) -> str:
+    """How a job's row names a function, for `import_string`."""
+    return f"{function.__module__}.{function.__name__}"
 
 
 def queue_job(*, project: Project, handler: str, queue: Queue) -> Job:

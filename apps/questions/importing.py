@@ -122,9 +122,9 @@ def store_questions(*, project: Project, name: str, questions: Callable[[], Iter
     if same := project.question_sets.complete().filter(**identity).first():
         return same
     task = Task.TWO_CHOICE if choices == {2} else Task.MULTIPLE_CHOICE if min(choices) > 1 else Task.OPEN_ENDED
-    question_set, remaining = project.question_sets.create(**identity, task=task), questions()
+    question_set = project.question_sets.create(**identity, task=task)
     seen: Counter[int] = Counter()
-    for batch in batched(remaining, BATCH, strict=False):
+    for batch in batched(questions(), BATCH, strict=False):
         for q in batch:
             q.question_set, q.key = question_set, text_key(q.as_asked)
             q.repeat = seen[q.key]

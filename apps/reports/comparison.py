@@ -58,7 +58,7 @@ def build_comparison(work: Work, sources: Sequence[Source], options: Options) ->
         if cohorts := cohort_section(work, sources, options):
             sentences.insert(0, cohorts.notice)
             sections.append(replace(cohorts, notice=""))
-        differences = _differences(work, sources, options, baseline)
+        differences = _differences(sources, options, baseline)
         sentences += filter(None, [differences.notice])
         sections.append(replace(differences, notice=""))
     if options.view in ("domains", EVERY_VIEW):
@@ -135,7 +135,7 @@ def _charts(sources: Sequence[Source], options: Options, scores: Sequence[Scores
     return [chart for chart in charts if chart.points]
 
 
-def _differences(work: Work, sources: Sequence[Source], options: Options, baseline: Source | None) -> Section:
+def _differences(sources: Sequence[Source], options: Options, baseline: Source | None) -> Section:
     numberings = {source.designs[source.signal("")].numbering for source in sources} - {""}
     controls, title = ("baseline", "margin", *["same_ids"] * (len(numberings) > 1)), "Differences"
     if not baseline:

@@ -15,7 +15,7 @@ from django.utils.module_loading import import_string
 
 from apps.errors import UserError
 from apps.progress import told_to
-from apps.projects.jobs import queue_job
+from apps.projects.jobs import dotted_path, queue_job
 from apps.projects.leases import Lease
 from apps.projects.models import Job, Project, Queue
 from apps.reports.document import Document
@@ -79,15 +79,11 @@ def _of_sources(work: Work, build: str, sources: list[str], options: dict[str, A
     return cast(Document, import_string(build)(work, find_sources(work.project, sources), Options(**options)))
 
 
-def _path(function: Callable[..., object]) -> str:
-    return f"{function.__module__}.{function.__name__}"
-
-
 def document_or_job(project: Project, build: Builder, sources: Sequence[Source], options: Options) -> Document | Job:
     if len(sources) <= MOST_SOURCES_AT_ONCE and sum(source.size for source in sources) <= MOST_ROWS_AT_ONCE:
         return Work(project).remembered(build, sources, options)
     is_live = any(isinstance(source, RunSource) and source.run.job.is_active for source in sources)
-    arguments = {"build": _path(build), "sources": [source.key for source in sources], "options": asdict(options)}
+    arguments = {"build": dotted_path(build), "sources": [source.key for source in sources], "options": asdict(options)}
     return made_or_job(project, _identity(build, sources, options)[1], _of_sources, arguments, False, is_live)
 
 
@@ -100,13 +96,13 @@ def made_or_job[Value](
     is_live: bool,
 ) -> Value | Job:
     """`make(work, **arguments)`. Live rows have moved on by the time a job is done, so a recent result stands."""
-    key = digest(_path(make), arguments)
+    key = digest(dotted_path(make), arguments)
     if is_small:
         return Work(project).kept(key, version, lambda: make(Work(project), **arguments))
     stored = project.results.filter(key=key, code=code_version()).first()
     if stored and (stored.version == version or (is_live and stored.updated_at > timezone.now() - RECENT)):
         return cast(Value, pickle.loads(stored.value))
-    return _queue(project, key, {"make": _path(make), "arguments": arguments, "version": version})
+    return _queue(project, key, {"make": dotted_path(make), "arguments": arguments, "version": version})
 
 
 @transaction.atomic
