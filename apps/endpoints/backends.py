@@ -124,7 +124,7 @@ class RemoteBackend:
         elif len(numbers) > 1 and outcome.remedy is Remedy.GIVE_UP and " n " in outcome.message.replace("'", " "):
             choices = 1  # The server now has fewer slots than when it was tested.
         else:
-            if outcome.remedy is not Remedy.GIVE_UP and self.line.last_success < ended:
+            if outcome.remedy is not Remedy.GIVE_UP and self.line.worked_at < ended:
                 # If this fails too, the server is at fault and not the question, and the job stops.
                 greet(partial(self._send, attempts=FEATURE_ATTEMPTS), self.endpoint.provider, self.support)
             order.made |= dict.fromkeys(numbers, Generation(error=outcome.message))

@@ -53,6 +53,7 @@ class Call:
     attempts: int = field(default=ATTEMPTS, compare=False)
     failures: int = field(default=0, compare=False)
     waits: int = field(default=0, compare=False)
+    sent_at: float = field(default=0, compare=False)
     serial: int = field(default_factory=_serial.__next__)
 
     @property
@@ -61,14 +62,17 @@ class Call:
 
 
 class Line:
-    """`on_error` gets whatever stops the line. `trouble` says what it is waiting for, if anything."""
+    """`on_error` gets whatever stops the line. `trouble` says what it is waiting for, if anything.
+
+    `worked_at` is when the latest call that succeeded was sent: a slow reply says nothing of the server since then.
+    """
 
     def __init__(
         self, endpoint: Endpoint, store: Store, budget_id: int | None, on_error: Callable[[BaseException], None]
     ) -> None:
         self.server, self.store, self.on_error = server_of(endpoint), store, on_error
         self.limits = Limits(endpoint, budget_id)
-        self.last_success = 0.0
+        self.worked_at = 0.0
         self._last_fault = ""
         self._window = float(endpoint.concurrency)
         self._inbox: SimpleQueue[Call | tuple[Call, Future[Reply | Fault]] | None] = SimpleQueue()
@@ -151,7 +155,7 @@ class Line:
             if isinstance(outcome, Reply):
                 made += zip(call.keys, outcome.generations, strict=False)
                 refund += size - (size if outcome.tokens is None else outcome.tokens)
-                self.last_success, self._last_fault = time.monotonic(), ""
+                self.worked_at, self._last_fault = max(self.worked_at, call.sent_at), ""
                 self._window = min(self.limits.endpoint.concurrency, self._window + 0.34)
             else:
                 refund += 0 if outcome.may_cost else size
@@ -174,6 +178,7 @@ class Line:
                     starting.append(call)
             admitted = self.limits.admit([(c.stem, self._size(c)) for c in starting], self._flying, refund, wait)
         for call in starting[:admitted]:
+            call.sent_at = time.monotonic()
             self._flying.append(call.stem)
             self._pool.submit(self._post, call).add_done_callback(lambda done, call=call: self._inbox.put((call, done)))  # type: ignore[misc]
         for call in starting[admitted:]:

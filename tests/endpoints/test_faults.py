@@ -7,6 +7,7 @@ from random import Random
 import pytest
 from django.urls import reverse
 
+from apps.endpoints.backends import RemoteBackend
 from apps.endpoints.models import StoredGeneration
 from apps.llm.faults import Remedy, fault_of
 from apps.projects.accounts import create_project
@@ -100,6 +101,20 @@ def test_a_fault_of_the_account_or_server_stops_the_run_until_it_is_put_right(se
     server.fault = lambda request: None
     resume_job(job=run.job)
     assert work(run).answers.filter(has_failures=False).count() == len(answered(server)) == 30
+
+
+def test_a_slow_reply_to_an_earlier_call_does_not_vouch_for_a_server_that_now_refuses(serve, project, monkeypatch):
+    server, settle = serve(), RemoteBackend._settle
+    slow = Response(200, {"choices": [{"message": {"content": "101"}, "finish_reason": "stop"}] * 21}, delay=0.3)
+
+    def settle_late(*arguments):
+        time.sleep(0.6)  # As when the job's thread is busy scoring.
+        settle(*arguments)
+
+    monkeypatch.setattr(RemoteBackend, "_settle", settle_late)
+    server.fault = lambda _: {0: None, 1: slow}.get(len(server.work), error(403, "The key was withdrawn."))
+    run = run_on(endpoint_for(project, server, concurrency=2), sum_questions(project, 2))
+    assert (run.job.state, run.answers.filter(has_failures=True).count()) == ("failed", 0)
 
 
 @pytest.mark.parametrize(
