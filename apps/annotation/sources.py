@@ -83,7 +83,7 @@ def _frozen(text: str) -> str:
 
 def _answers(run: Run, task: str, limit: int | None) -> Iterator[Answer]:
     """With a limit, a fair sample: those first in the order of their questions' hashes."""
-    answers = run.answers.exclude(response="").order_by("question__key" if limit else "question__position", "pk")
+    answers = run.answers.exclude(response="").order_by("question__key" if limit else "position", "pk")
     ids = list(
         (answers.exclude(grader_correct=None) if task == GRADE else answers).values_list("pk", flat=True)[:limit]
     )

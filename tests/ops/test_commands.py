@@ -118,3 +118,8 @@ def test_run_prints_answers_and_metrics(hedgelab, model_folders):
     assert list(accuracy) == ["value", "low", "high", "reason"]
     assert accuracy["value"] == sum(answer["correct"] for answer in printed["answers"]) / 2
     assert f"{accuracy['value']:.1%}" in hedgelab(line).stdout
+
+
+def test_importing_questions_loads_no_slow_library(hedgelab):
+    listed = hedgelab("import-questions q.csv --column question=Frage", PYTHONPROFILEIMPORTTIME="1").stderr.split()
+    assert {"django", "scipy", "torch"}.intersection(listed) == {"django"}
