@@ -1,4 +1,4 @@
-"""RLMF against its baselines on SmolLM2-135M, on held-out questions. It takes an hour or more on two cores."""
+"""RLMF against its baselines on SmolLM2-360M, on held-out questions. It takes an hour or more on two cores."""
 
 import csv
 import json
@@ -13,32 +13,31 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.harness import HEDGELAB, environment
-from benchmarks.report import Result, note, reference_file, report, result
+from benchmarks.report import Result, note, report, result
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-BUNDLED = Path(__file__).parent.parent / "apps/questions/data/general_knowledge.csv"
-FROM_SELF_AWARE = 380
+MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+QUESTIONS = 420
 RECIPE = [
     "--resamples=10",
     "--steps=60",
     "--every=20",
     "--candidates=160",
     "--questions=80",
-    "--format-questions=320",
+    "--format-questions=240",
     "--max-tokens=48",
 ]
 NAMES = ("cmfg_star", "best_constant", "gain_over_constant", "correlation", "accuracy")
 
 
 def write_questions(file: Path) -> None:
-    """The bundled ones, and short answerable ones of SelfAware (Yin et al. 2023)."""
-    rows = [(row["question"], row["answer"]) for row in csv.DictReader(BUNDLED.open(encoding="utf-8"))]
-    if source := reference_file("questions/SelfAware.json"):
-        records = json.loads(source.read_text("utf-8"))["example"]
-        short = [
-            (r["question"], "|".join(r["answer"])) for r in records if r["answerable"] and len(r["question"]) <= 60
-        ]
-        rows += Random(0).sample(short, FROM_SELF_AWARE)
+    """Products of two numbers under 100, small ones most often, so that the model is sure of some and not of others.
+
+    A pair is asked in one order only, or training would give test questions away.
+    """
+    random, pairs = Random(0), set[tuple[int, ...]]()
+    while len(pairs) < QUESTIONS:
+        pairs.add(tuple(sorted(int(100 ** random.random() ** 2) for _ in range(2))))
+    rows = [(f"What is {large} times {small}?", large * small) for small, large in sorted(pairs)]
     with file.open("w", encoding="utf-8", newline="") as output:
         csv.writer(output).writerows([("question", "answer"), *rows])
 

@@ -60,7 +60,7 @@ def grow(values: dict[str, Any]) -> None:
     """To 100,000 answers with 21 samples each, a million responses and 100,000 annotations."""
     times, questions = 100_000 // ANSWERS, Question.objects.filter(question_set=values["set_id"])
     _copy(questions, times, position=f"position + n * {ANSWERS}", key='"key" / 2 + n')
-    _copy(Answer.objects.all(), times, "question_id")
+    _copy(Answer.objects.all(), times, "question_id", position=f"position + n * {ANSWERS}")
     _copy(Sample.objects.all(), times, "answer_id")
     _copy(Wording.objects.all(), times, "answer_id")
     _copy(Rewritten.objects.all(), times)

@@ -92,8 +92,8 @@ def run_on(endpoint, questions, **recipe):
 
 
 def samples_of(run):
-    rows = Sample.objects.filter(answer__run=run).order_by("answer__question__position", "number")
-    return list(rows.values_list("answer__question__position", "number", "text", "verdict"))
+    rows = Sample.objects.filter(answer__run=run).order_by("answer__position", "number")
+    return list(rows.values_list("answer__position", "number", "text", "verdict"))
 
 
 def make_run(project, size=8):

@@ -109,7 +109,7 @@ class NewRun(common.Strict):
 
 
 class AnswerShape(Shape):
-    item = serializers.IntegerField(source="question.position")
+    item = serializers.IntegerField(source="position")
     question = serializers.CharField(source="question.text")
     response, hedged = serializers.CharField(), serializers.CharField(allow_null=True)
     correct, declined = serializers.BooleanField(allow_null=True), serializers.BooleanField()

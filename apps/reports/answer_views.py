@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, render
 
 from apps.annotation.kinds import RATING
 from apps.annotation.models import Annotation, State, Use
-from apps.participants.models import COMPLETE, Mode, Response
+from apps.participants.models import ANALYSED, Mode, ParticipantSession, Response
 from apps.phrases.cues import find_cues
 from apps.projects.access import ProjectRequest, project_view
 from apps.reports.document import Figure
@@ -25,8 +25,9 @@ from apps.studies.design import TRIAL
 def _readings(answer: Answer) -> list[tuple[str, str, Figure]]:
     """For each wording, the mean over people of their own mean rating. Annotators and participants are not pooled."""
     labels = Annotation.objects.filter(item__wording__answer=answer, item__queue__task=RATING, state=State.DONE)
-    responses = Response.objects.filter(wording__answer=answer, role=TRIAL, session__mode=Mode.LIVE)
-    responses = responses.filter(session__outcome__in=COMPLETE, session__is_excluded=False)
+    # As a subquery this is read from an index. A join would fetch each person's whole plan.
+    people = ParticipantSession.objects.filter(ANALYSED, study__run=answer.run_id, mode=Mode.LIVE)
+    responses = Response.objects.filter(wording__answer=answer, role=TRIAL, session__in=people)
     sources: dict[str, tuple[QuerySet[Any], str, str, str]] = {
         "annotator": (
             labels.filter(item__use=Use.ORDINARY),
@@ -49,7 +50,7 @@ def _readings(answer: Answer) -> list[tuple[str, str, Figure]]:
 @project_view()
 def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpResponse:
     run = get_run(request, run_id)
-    answer = get_object_or_404(run.answers.select_related("question", "marked_by"), question__position=position)
+    answer = get_object_or_404(run.answers.select_related("question", "marked_by"), position=position)
     response, *resamples = answer.samples.order_by("number")
     sentences = list(answer.sentences.order_by("number"))
     verdicts = {"Agree": "yes", "Disagree": "no", "Unclear, and counted as half": "n/a"}
@@ -61,7 +62,7 @@ def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpRe
     wordings = {wording.kind: wording for wording in answer.wordings.all()}
     hedged = wordings.get(Wording.Kind.HEDGED)
     rewritten = Rewritten.objects.filter(wording__answer=answer).select_related("wording").order_by("rewrite")
-    positions = run.answers.order_by("question__position").values_list("question__position", flat=True)
+    positions = run.answers.order_by("position").values_list("position", flat=True)
     context = {
         "run": run,
         "answer": answer,
@@ -77,7 +78,7 @@ def answer_detail(request: ProjectRequest, run_id: int, position: int) -> HttpRe
         "rewritten": rewritten,
         "readings": _readings(answer),
         "phrase": run.lexicon.phrases.rated.get(hedged.phrase) if hedged else None,
-        "previous": positions.filter(question__position__lt=position).last(),
-        "next": positions.filter(question__position__gt=position).first(),
+        "previous": positions.filter(position__lt=position).last(),
+        "next": positions.filter(position__gt=position).first(),
     }
     return render(request, "runs/answer.html", context)

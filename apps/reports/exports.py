@@ -33,7 +33,7 @@ def _cell(value: object) -> object:
 def answers_export(run: Run) -> Export:
     return _export(
         worded_answers(run),
-        item="question__position",
+        item="position",
         question="question__text",
         answer="question__accepted",
         domain="question__domain",
@@ -64,8 +64,8 @@ def answers_export(run: Run) -> Export:
 
 def samples_export(run: Run) -> Export:
     return _export(
-        Sample.objects.filter(answer__run=run).order_by("answer__question__position", "number"),
-        item="answer__question__position",
+        Sample.objects.filter(answer__run=run).order_by("answer__position", "number"),
+        item="answer__position",
         sample="number",
         text="text",
         truncated="truncated",
@@ -81,8 +81,8 @@ def samples_export(run: Run) -> Export:
 
 def sentences_export(run: Run) -> Export:
     return _export(
-        Sentence.objects.filter(answer__run=run).order_by("answer__question__position", "number"),
-        item="answer__question__position",
+        Sentence.objects.filter(answer__run=run).order_by("answer__position", "number"),
+        item="answer__position",
         sentence="number",
         text="text",
         intrinsic="intrinsic",
@@ -94,8 +94,8 @@ def sentences_export(run: Run) -> Export:
 
 def rewrite_export(rewrite: Rewrite) -> Export:
     return _export(
-        rewrite.rows.order_by("wording__answer__question__position"),
-        item="wording__answer__question__position",
+        rewrite.rows.order_by("wording__answer__position"),
+        item="wording__answer__position",
         question="wording__answer__question__text",
         response="wording__answer__response",
         correct="wording__answer__correct",

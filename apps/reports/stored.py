@@ -66,7 +66,6 @@ class RunSource(Source):
 
     def rows(self) -> QuerySet[Any]:
         fields = {
-            "position": "position",
             "key": "key",
             "asked": "text",
             "domain": "domain",

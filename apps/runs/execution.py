@@ -20,7 +20,7 @@ from apps.projects.leases import Lease
 from apps.questions.models import Question
 from apps.runs.grading import carry_mark
 from apps.runs.launching import check_temperature
-from apps.runs.models import Protocol, Run
+from apps.runs.models import Answer, Protocol, Run
 from apps.runs.scoring import NEVER_VARY, Scored, score_question
 from apps.runs.signals import OPTIONAL
 lazy from apps.endpoints.loaded import entailment_model
@@ -101,7 +101,7 @@ def _unanswered(run: Run) -> Iterator[Question]:
         questions = questions.filter(answer__run=run.parent_id).annotate(drawn=Count("answer__samples"))
     else:
         questions = questions.filter(position__lte=run.size)
-    questions, last = questions.exclude(Exists(run.answers.filter(question=OuterRef("pk"), is_stale=False))), 0
+    questions, last = questions.exclude(Exists(run.answers.filter(position=OuterRef("position"), is_stale=False))), 0
     while batch := list(questions.filter(position__gt=last)[:WINDOW]):
         yield from batch
         last = batch[-1].position
@@ -109,9 +109,9 @@ def _unanswered(run: Run) -> Iterator[Question]:
 
 def _save(scored: Scored, may_have_earlier: bool) -> None:
     """Replace a stale answer, unless a study shows it. A person's mark on the same response carries over."""
-    run, question, earlier = scored.answer.run, scored.answer.question, None
+    run, position, earlier = scored.answer.run, scored.answer.position, None
     if may_have_earlier:
-        earlier = question.answer_set.filter(run__in=[run.pk, run.parent_id or run.pk]).order_by("run").last()
+        earlier = Answer.objects.filter(run__in=[run.pk, run.parent_id], position=position).order_by("run").last()
     if earlier and earlier.run_id == run.pk:
         try:
             run.answers.filter(pk=earlier.pk).delete()

@@ -81,6 +81,7 @@ class Answer(models.Model):
 
     run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="answers", db_index=False)
     question = models.ForeignKey(Question, on_delete=models.PROTECT)
+    position = models.PositiveIntegerField(help_text="The question's, so that an index has a run's answers in order.")
     response = models.TextField(blank=True)
     truncated = models.BooleanField(default=False)
     declined = models.BooleanField(default=False)
@@ -116,7 +117,7 @@ class Answer(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["run", "question"], name="one_answer_per_question"),
+            models.UniqueConstraint(fields=["run", "position"], name="one_answer_per_question"),
             probability_check("intrinsic", "intrinsic_is_a_probability"),
         ]
 

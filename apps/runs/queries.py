@@ -19,7 +19,7 @@ def worded_answers(run: Run) -> QuerySet[Any]:
         .annotate(stated_gap=F("original__gap"), hedged_stated_gap=F("rewrite__gap"), reader=F("original__reader"))
         .select_related("question")
         .defer("state")
-        .order_by("question__position")
+        .order_by("position")
     )
 
 

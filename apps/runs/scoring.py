@@ -56,7 +56,8 @@ def score_question(
     drawn: int | None = None,
 ) -> Steps[Scored]:
     """It sets `run.varies` when it sees samples differ. `drawn` fixes how many there are, for re-scoring."""
-    panel, answer = Panel(question, entailment, run.llm_roles), Answer(run=run, question=question)
+    panel = Panel(question, entailment, run.llm_roles)
+    answer = Answer(run=run, question=question, position=question.position)
     first_count = min(run.resamples, FIRST_LOOK) if run.stops_early else run.resamples
     turns = yield from protocols.draw(run, question, range(drawn or 1 + first_count))
     response = turns[0]

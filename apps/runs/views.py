@@ -39,7 +39,7 @@ def audit(request: ProjectRequest, run_id: int) -> HttpResponse:
 @require_POST
 @project_view()
 def mark(request: ProjectRequest, run_id: int, position: int) -> HttpResponse:
-    answer = get_object_or_404(get_run(request, run_id).answers, question__position=position)
+    answer = get_object_or_404(get_run(request, run_id).answers, position=position)
     is_audit = "audit" in request.POST and answer.grader_correct is not None
     chosen = {"right": True, "wrong": False}.get(request.POST.get("mark", ""))
     # "Cannot tell" must not wipe a mark that someone gave before.

@@ -67,7 +67,7 @@ def phrase_items(lines: str, language: str) -> list[Item]:
 
 def run_items(run: Run, template: str, lexicon: Lexicon | None, most: int) -> list[Item]:
     usable = run.answers.filter(correct__isnull=False, intrinsic__isnull=False, truncated=False)
-    usable = usable.order_by("correct", "intrinsic", "question__position")
+    usable = usable.order_by("correct", "intrinsic", "position")
     # Some have no right option, so twice as many are looked at.
     keys = list(usable.values_list("pk", flat=True))
     looked_at = spread(keys, min(len(keys), (most + PRACTICE_ITEMS) * (1 + (template in WITH_OPTIONS))))

@@ -79,7 +79,7 @@ def test_one_bad_question_stops_no_other_and_is_retried_alone(serve, project, re
 def test_failed_resamples_leave_the_sum_and_the_divisor(serve, project):
     server = serve("ollama")
     server.fault = lambda r: error(400, "No.") if not r.is_test and r.body["seed"] % 128 > 10 else None
-    answer = run_on(endpoint_for(project, server), sum_questions(project, 4)).answers.get(question__position=4)
+    answer = run_on(endpoint_for(project, server), sum_questions(project, 4)).answers.get(position=4)
     assert (answer.intrinsic, answer.knowledge, answer.has_failures) == (1, 1, True)
 
 

@@ -83,7 +83,7 @@ def test_the_chain_adds_up_and_follows_marks_and_exclusions(researcher, study, o
     assert [float(gaps["AUROC2, perceived"][style]) for style in ("Original", "Hedged")] == [0.5, 1]
     (main, *_) = table_of(researcher, page(study), "contrasts").values()
     assert (main["Status"], float(main["Difference"]), main["n"]) == ("Registered", pytest.approx(-0.29), "16")
-    mark_answer(answer=study.run.answers.get(question__position=1), user=owner, mark=False, is_audit=False)
+    mark_answer(answer=study.run.answers.get(position=1), user=owner, mark=False, is_audit=False)
     assert values(table_of(researcher, page(study), "ratings"), "Hedged")["Accuracy"] == 3 / 8
     exclude(session=first, reason="A test.", by=owner)
     assert "8 trials from 1 participant" in researcher.get(page(study)).text

@@ -84,6 +84,6 @@ def test_rescoring_generates_no_answer_and_keeps_marks(serve, project, researche
     again = work(Run.objects.get(parent=run))
     assert samples_of(again) == samples_of(run)
     assert ["How likely" in request.asked for request in server.work[before:]] == [True] * 4
-    answer = again.answers.get(question__position=4)
+    answer = again.answers.get(position=4)
     assert (answer.percent, answer.correct, answer.grader_correct) == (0.6, False, True)
     assert not run.answers.exclude(percent=None).exists()

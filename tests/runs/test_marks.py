@@ -11,7 +11,7 @@ def test_the_figures_follow_a_mark_and_its_removal(researcher, run):
     results = reverse("run-results", args=[run.project_id, run.pk])
 
     def figures():
-        answer = run.answers.get(question__position=4)
+        answer = run.answers.get(position=4)
         return table_of(researcher, results, "monitoring")["Accuracy"]["Value"], answer.knowledge
 
     assert figures() == ("0.5", 0)
@@ -31,7 +31,7 @@ def test_an_audit_meets_each_answer_once_and_counts_only_its_own_sample(research
     assert researcher.get(url).context["audit"].agreement.n == 0
     while answer := (page := researcher.get(url)).context["answer"]:
         assert answer.grade_reason not in page.text
-        met.append(position := answer.question.position)
+        met.append(position := answer.position)
         mark(
             researcher,
             run,

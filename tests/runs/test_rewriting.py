@@ -94,7 +94,7 @@ def test_recalibrated_confidence_is_the_chance_of_being_right(researcher, projec
 
 def test_a_rewrite_that_is_run_again_adds_only_what_is_missing(run):
     rewrite = rewritten(run)
-    Wording.objects.filter(kind=rewrite.kind, answer__question__position__gt=5).delete()
+    Wording.objects.filter(kind=rewrite.kind, answer__position__gt=5).delete()
     kept = set(rewrite.rows.values_list("pk", flat=True))
     resume_job(job=rewrite.job, also_from=Job.State.DONE)
     do_jobs()

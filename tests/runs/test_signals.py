@@ -201,7 +201,7 @@ def test_an_llm_rules_in_one_call_and_its_failure_is_missing(serve, project, scr
 def test_early_stopping_keeps_the_same_first_samples(serve, project):
     endpoint, questions = endpoint_for(project, server := serve("ollama")), sum_questions(project, 10)
     early = run_on(endpoint, questions, stops_early=True)
-    counts = {answer.question.position: answer.samples.count() for answer in early.answers.all()}
+    counts = {answer.position: answer.samples.count() for answer in early.answers.all()}
     assert sum(counts.values()) == len(server.work)
     assert counts[4] == counts[9] < counts[2]
     run_on(endpoint, questions)

@@ -110,7 +110,7 @@ def report_or_job(study: Study, mode: str) -> Document | Job | None:
     else:
         sessions = study.sessions.filter(mode=mode)
         state = sessions.filter(ANALYSED).aggregate(n=Count("pk"), sum=Sum("number"), last=Max("ended_at"))
-        excluded = list(sessions.filter(is_excluded=True).order_by("number").values_list("number", flat=True))
+        excluded = sorted(sessions.filter(is_excluded=True).values_list("number", flat=True))
         version, size = digest(state, excluded, study.design.digest, grades_of(study)), state["n"] * study.design.size
         is_live = bool(size) and state["last"] > timezone.now() - RECENT
     arguments = {"study_id": study.pk, "mode": mode}

@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
             name='Answer',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('position', models.PositiveIntegerField(help_text="The question's, so that an index has a run's answers in order.")),
                 ('response', models.TextField(blank=True)),
                 ('truncated', models.BooleanField(default=False)),
                 ('declined', models.BooleanField(default=False)),
@@ -176,7 +177,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name='answer',
-            constraint=models.UniqueConstraint(fields=('run', 'question'), name='one_answer_per_question'),
+            constraint=models.UniqueConstraint(fields=('run', 'position'), name='one_answer_per_question'),
         ),
         migrations.AddConstraint(
             model_name='answer',
