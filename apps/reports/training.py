@@ -24,6 +24,7 @@ STEP = Axis("step", "Step", "count")
 MOST_POINTS = 100
 RECENT_STEPS, FEWEST_JUDGED = 10, 30
 FLAT = 0.05
+COLLAPSE = "Collapse: it states about {:.0%} whatever the question."
 
 
 def test_scores(work: Work, training: Training) -> dict[str, Scores]:
@@ -50,12 +51,14 @@ def warnings_about(training: Training, steps: Sequence[Step] = ()) -> list[str]:
     steps = steps or list(training.steps.order_by("number"))
     steps = [step for step in steps if step.number <= training.best_step or not training.is_trained]
     if not (checked := [step.validation for step in steps if step.validation]):
-        return []
+        # The format alone has no validation, so its test tells.
+        tags = training.run.answers.values_list("tagged", flat=True) if training.run else ()
+        stated = [each for each in tags if each is not None]
+        return [COLLAPSE.format(fmean(stated))] if len(stated) > 1 and pstdev(stated) < FLAT else []
     first, last, pairs = checked[0], checked[-1], _judged(steps)
     judgments, shares = zip(*pairs, strict=True) if len(pairs) >= FEWEST_JUDGED else ((), ())
     signs = {
-        f"Collapse: it states about {last.get('stated', 0):.0%} whatever the question.": last.get("stated_sd", 1)
-        < FLAT,
+        COLLAPSE.format(last.get("stated", 0)): last.get("stated_sd", 1) < FLAT,
         "Collapse: it has come to give one answer every time, which makes any question easy to be sure of.": (
             last.get("intrinsic", 0) > 0.9 and first.get("intrinsic", 1) < 0.75
         ),
