@@ -23,6 +23,16 @@ QUIET = {
 }
 
 
+def one_gpu() -> dict[str, str]:
+    """The environment that hides the others. Transformers' trainer would take all that it sees, from the first."""
+    kind, _, place = settings.DEVICE.partition(":")
+    if kind not in ("", "cuda"):
+        return {}
+    number, visible = int(place or 0), os.environ.get("CUDA_VISIBLE_DEVICES")
+    chosen = str(number) if visible is None else visible.split(",")[number]
+    return {"CUDA_VISIBLE_DEVICES": chosen, "HEDGELAB_DEVICE": kind}
+
+
 def run_program(training: Training, lease: Lease) -> None:
     training.folder.mkdir(parents=True, exist_ok=True)
     cause, log = training.folder / "cause", training.folder / "log"
@@ -30,11 +40,13 @@ def run_program(training: Training, lease: Lease) -> None:
     launcher = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     launcher += [f"--nproc-per-node={training.recipe.devices}", "-m"]
     module = [*launcher * (training.recipe.devices > 1), "apps.training"]
+    site = {"HEDGELAB_HOME": str(settings.HOME), "DJANGO_SETTINGS_MODULE": "config.settings"}
+    site |= one_gpu() if training.recipe.devices == 1 else {}
     with FileLock(training.folder / "lock"), log.open("wb") as output:
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", *module, str(lease.job_id), str(lease.token), cause],
             cwd=training.folder,
-            env=os.environ | QUIET | {"HEDGELAB_HOME": str(settings.HOME), "DJANGO_SETTINGS_MODULE": "config.settings"},
+            env=os.environ | QUIET | site,
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,

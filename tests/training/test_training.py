@@ -14,6 +14,7 @@ from apps.errors import UserError
 from apps.projects.leases import cause_of
 from apps.reports.training import warnings_about
 from apps.training.models import Part
+from apps.training.processes import one_gpu
 from apps.training.recipe import Recipe
 from apps.training.starting import split, start_training
 from benchmarks.harness import HEDGELAB, Site, environment, wait_for
@@ -118,6 +119,26 @@ def test_what_goes_wrong_is_flagged(project, last, judged, flag):
     training.steps.create(number=0, validation=sound)
     training.steps.create(number=1, validation=sound | last, figures={"judged": judged * 20})
     assert [warning[: len(flag)] for warning in warnings_about(training)] == [flag] * bool(flag)
+
+
+def test_the_format_alone_is_flagged_by_its_test(project, run):
+    training = start_training(
+        question_set=sum_questions(project, 12), base=ensure_endpoint(model="a/b"), recipe=Recipe(steps=0)
+    )
+    training.run = run
+    run.answers.update(tagged=0.3)
+    assert warnings_about(training) == ["Collapse: it states about 30% whatever the question."]
+    run.answers.filter(position=1).update(tagged=1)
+    assert warnings_about(training) == []
+
+
+@pytest.mark.parametrize(
+    ("device", "visible", "left"), [("", None, "0"), ("cuda:1", None, "1"), ("cuda:1", "4,6", "6"), ("", "", "")]
+)
+def test_a_training_on_one_gpu_sees_no_other(settings, monkeypatch, device, visible, left):
+    settings.DEVICE = device
+    monkeypatch.setattr("os.environ", {} if visible is None else {"CUDA_VISIBLE_DEVICES": visible})
+    assert one_gpu() == {"CUDA_VISIBLE_DEVICES": left, "HEDGELAB_DEVICE": device[:4]}
 
 
 def test_libraries_own_errors_for_memory_and_a_full_disk_are_named():
