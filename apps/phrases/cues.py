@@ -26,6 +26,7 @@ Trie = dict[str, Any]
 
 REACH = 8
 QUOTED = re.compile(r'“[^“”]*”|(?<!\w)"[^"]*"')
+THAT_IT_IS = re.compile(r" (?:that )?(?:it|this|that)(?:['’]s| is| was) ")
 OPENING_REMARK = re.compile(r"\W*((?:I|My|The information|This information|This is)\b[^,.;]{1,100}), but ")
 CLOSING_REMARK = re.compile(r"\bbut ((?:I|my)\b[^,.;]{1,90})\W*$")
 ABOUT_KNOWING = re.compile(
@@ -53,6 +54,8 @@ def find_cues(text: str, phrases: Phrases | None = None) -> list[Cue]:
     """In the order of the text. Titles and quotations have none. It takes time linear in the text's length."""
     phrases, tokens = phrases or shipped.english()[0], tokens_of(text)
     cues = list(_scan(text, tokens, phrases, _trie(phrases)))
+    if len(cues) > 1:
+        cues = _with_double_denials(text, cues, phrases)
     if stated := list(percentages(text)):
         covered = {place for start, end, _ in stated for place in range(start, end)}
         cues = [cue for cue in cues if covered.isdisjoint((cue.start, cue.end - 1))]
@@ -64,6 +67,18 @@ def find_cues(text: str, phrases: Phrases | None = None) -> list[Cue]:
         quoted = {place for match in QUOTED.finditer(text) for place in range(*match.span())}
         cues = [cue for cue in cues if cue.start not in quoted]
     return cues
+
+
+def _with_double_denials(text: str, cues: list[Cue], phrases: Phrases) -> list[Cue]:
+    """“I don't think it is unlikely” is one cue, which says “not unlikely”."""
+    joined = cues[:1]
+    for cue in cues[1:]:
+        is_denied = joined[-1].kind is cue.kind is Kind.DENIAL and THAT_IT_IS.fullmatch(text, joined[-1].end, cue.start)
+        if is_denied and (denied := find_cues(f"not {cue.text}", phrases)):
+            start = joined.pop().start
+            cue = denied[0]._replace(text=text[start : cue.end], start=start, end=cue.end, phrase=None)
+        joined.append(cue)
+    return joined
 
 
 def _with_caveat(text: str, cues: list[Cue]) -> list[Cue]:

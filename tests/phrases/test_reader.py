@@ -29,6 +29,8 @@ def read(text, phrases=ENGLISH):
         ("It may be Vienna.", 0.4188),
         ("It may have been in May.", 0.4188),
         ("It is not unlikely that it is Vienna.", 0.6),
+        ("I don't think it is unlikely.", 0.6),
+        ("I doubt that it’s impossible.", 0.35),
         ("It isn't likely to be Vienna.", 0.2741),
         ("It is probably not Vienna.", 0.7144),
         ("I think it might be Vienna.", 0.3996 * 0.85),
