@@ -24,7 +24,7 @@ from apps.errors import UserError
 from apps.ops.upgrading import dated_path
 from apps.progress import Report
 from apps.projects.bulk import insert_rows
-from apps.projects.models import Project, Worker
+from apps.projects.models import Project, User, Worker
 
 FORMAT, MANIFEST = 1, "manifest.json"
 # Cached figures, and what only living processes mean anything by.
@@ -132,19 +132,30 @@ def restore_backup(path: Path, may_replace: bool, report: Report) -> tuple[int, 
             targets += [
                 (app, None) for app, _ in executor.loader.graph.leaf_nodes() if app in _labels() - dict(targets).keys()
             ]
-            if is_older := bool(executor.migration_plan(targets)):
-                _empty()
-                executor.migrate(targets)
-            try:
-                rows = _load(archive, manifest["tables"], report)
-            finally:
-                if is_older:
-                    call_command("migrate", verbosity=0, interactive=False)
+            if executor.migration_plan(targets):
+                with _in_older_shape(targets, replaced, report):
+                    return _load(archive, report), replaced
+            return _load(archive, report), replaced
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}.") from error
     except (BadZipFile, IntegrityError, KeyError, TypeError, ValueError, zlib.error) as error:
         raise UserError(f"{path} is damaged, or is not a backup of Hedgelab ({error}).") from error
-    return rows, replaced
+
+
+@contextmanager
+def _in_older_shape(targets: list[Any], replaced: Path | None, report: Report) -> Iterator[None]:
+    """No transaction spans migrations on both databases, so after a failure what was replaced is loaded again."""
+    is_done = False
+    try:
+        _empty()
+        MigrationExecutor(connection).migrate(targets)
+        yield
+        is_done = True
+    finally:
+        call_command("migrate", verbosity=0, interactive=False)
+        if replaced and not is_done:
+            with ZipFile(replaced) as archive:
+                _load(archive, lambda stage, *progress: report(f"Putting back {replaced}", *progress))
 
 
 def _labels() -> set[str]:
@@ -154,7 +165,7 @@ def _labels() -> set[str]:
 def _make_room(may_replace: bool, report: Report) -> Path | None:
     if Worker.objects.alive().exists():
         raise UserError("Hedgelab is running on this database. Stop it first.")
-    if not Project.objects.exists():
+    if not User.objects.exists() and not Project.objects.exists():
         return None
     if not may_replace:
         raise UserError("There is data here already, and nothing was changed. --replace backs it up, then replaces it.")
@@ -169,7 +180,8 @@ def _empty() -> None:
     connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables))
 
 
-def _load(archive: ZipFile, tables: dict[str, dict[str, Any]], report: Report) -> int:
+def _load(archive: ZipFile, report: Report) -> int:
+    tables = json.loads(archive.read(MANIFEST))["tables"]
     total, done = sum(table["rows"] for table in tables.values()), 0
     with transaction.atomic(), connection.cursor() as cursor:
         _empty()

@@ -51,10 +51,13 @@ class HedgelabCommand(BaseCommand):
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> Any:
         return super().create_parser(prog_name, subcommand.replace("_", "-"), **kwargs)
 
+    def prepare_database(self) -> None:
+        upgrade()
+
     def execute(self, *args: Any, **options: Any) -> None:
         self.stderr.style_func = None
         try:
-            upgrade()
+            self.prepare_database()
             super().execute(*args, **options)
         except UserError as error:
             sys.exit(f"Error: {error}")

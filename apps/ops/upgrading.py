@@ -24,11 +24,14 @@ def dated_path(stem: str, suffix: str) -> Path:
     return folder / f"{stem}-{timezone.now():%Y%m%d-%H%M%S-%f}{suffix}"
 
 
+def is_behind() -> bool:
+    loader = MigrationLoader(connection)
+    return bool(loader.applied_migrations and loader.graph.nodes.keys() - loader.applied_migrations.keys())
+
+
 def copy_before_upgrade() -> Path | None:
     """Of an embedded database that has data and is behind. PostgreSQL's operator has `hedgelab backup`."""
-    loader = MigrationLoader(connection)
-    applied = set(loader.applied_migrations)
-    if connection.vendor != "sqlite" or not applied or applied >= loader.graph.nodes.keys():
+    if connection.vendor != "sqlite" or not is_behind():
         return None
     partial = (path := dated_path("before-upgrade", ".sqlite3")).with_suffix(".partial")
     try:

@@ -105,7 +105,7 @@ def test_restoring_overwrites_nothing_unasked_and_is_all_or_nothing(transactiona
         write_backup(good, quietly)
 
 
-def test_a_backup_from_before_an_app_existed_is_upgraded(transactional_db, run, tmp_path):
+def test_a_backup_from_before_an_app_existed_is_upgraded_whole_or_not_at_all(transactional_db, run, owner, tmp_path):
     write_backup(now := tmp_path / "now.zip", quietly)
     with zipfile.ZipFile(now) as source, zipfile.ZipFile(old := tmp_path / "old.zip", "w") as copy:
         manifest = json.loads(source.read("manifest.json"))
@@ -113,8 +113,30 @@ def test_a_backup_from_before_an_app_existed_is_upgraded(transactional_db, run, 
         manifest["tables"] = {name: table for name, table in manifest["tables"].items() if "training_" not in name}
         for name in source.namelist():
             copy.writestr(name, json.dumps(manifest) if name == "manifest.json" else source.read(name))
+    create_project(name="Made since", owner=owner)
+
+    def interrupt(stage, *progress):
+        if stage == "Restoring":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        restore_backup(old, True, interrupt)
+    assert (Project.objects.count(), Sample.objects.count()) == (2, 40)
     restore_backup(old, True, quietly)
-    assert (Sample.objects.count(), run.project.trainings.count()) == (40, 0)
+    assert (Project.objects.count(), Sample.objects.count(), run.project.trainings.count()) == (1, 40, 0)
+
+
+def test_accounts_alone_are_not_overwritten_unasked(transactional_db, owner, tmp_path):
+    write_backup(file := tmp_path / "a.zip", quietly)
+    with pytest.raises(UserError, match="There is data here already"):
+        restore_backup(file, False, quietly)
+
+
+def test_a_backup_does_not_first_upgrade_postgresql(tmp_path, services):
+    if "DATABASE_URL" not in services:
+        pytest.skip("It needs the suite to run on PostgreSQL.")
+    assert hedgelab(tmp_path, "migrate", "projects", **services).returncode == 0
+    assert "from an older Hedgelab" in hedgelab(tmp_path, "backup", **services).stderr
 
 
 def test_an_upgrade_copies_the_embedded_database_first_and_ends_as_a_new_one_does(tmp_path):
