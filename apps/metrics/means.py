@@ -1,6 +1,6 @@
 """Means with their intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import stdtrit
@@ -18,6 +18,14 @@ def mean_of(values: Floats) -> Estimate:
     means = np.random.default_rng(SEED).multinomial(len(values), counts / len(values), 2000) @ distinct / len(values)
     low, high = np.quantile(means, [0.025, 0.975])
     return Estimate(float(values.mean()), float(low), float(high), len(values))
+
+
+def squared_errors(readings: Mapping[str, Sequence[float | None]], truth: Sequence[float]) -> dict[str, Floats]:
+    """Each rival's, on the texts that all of them read. One that reads no more than half is left out."""
+    errors = {name: (np.array(own, float) - truth) ** 2 for name, own in readings.items()}
+    errors = {name: own for name, own in errors.items() if np.isnan(own).mean() < 0.5}
+    shared = ~np.isnan(sum(errors.values()))
+    return {name: own[shared] for name, own in errors.items() if shared.any()}
 
 
 def student(value: float, parts: Sequence[tuple[float | None, int]], n: int) -> Estimate:

@@ -13,7 +13,7 @@ from django.db import transaction
 
 from apps.endpoints.registry import model_name
 from apps.errors import UserError
-from apps.metrics.means import mean_of
+from apps.metrics.means import mean_of, squared_errors
 from apps.phrases import shipped
 from apps.phrases.lexicons import check_name, next_version
 from apps.phrases.models import FittedReader
@@ -93,14 +93,14 @@ def fit_reader(lease: Lease) -> None:
 
     encoder.fit(texts[cut:], means[cut:], counts[cut:], on_step)
     weights, held_out = encoder.packed(), texts[:cut]
-    readings: dict[str, Sequence[float]] = {
-        "fitted": [p * (not why_unreadable(text)) for text, p in zip(held_out, encoder.read(held_out), strict=True)],
-        BUILT_IN: [read_text(text, shipped.english()[0]).probability or 0 for text in held_out],
+    readings: dict[str, Sequence[float | None]] = {
+        "fitted": [None if why_unreadable(t) else p for t, p in zip(held_out, encoder.read(held_out), strict=True)],
+        BUILT_IN: [read_text(text, shipped.english()[0]).probability for text in held_out],
         "constant": [fmean(means[cut:])] * cut,
     }
     if reader.base == model_name(settings.MULTILINGUAL_ENCODER):
         del readings[BUILT_IN]
-    errors = {name: asdict(mean_of((np.array(own) - means[:cut]) ** 2)) for name, own in readings.items()}
+    errors = {name: asdict(mean_of(own)) for name, own in squared_errors(readings, means[:cut]).items()}
     with lease.saving():
         fitted = FittedReader.objects.filter(pk=reader.pk)
         fitted.update(weights=weights, digest=hashlib.sha256(weights).hexdigest(), errors=errors)
