@@ -2,22 +2,25 @@
 
 // The annotator's and the adjudicator's pages: undo, drafts and sending. It needs answering.js and spans.js.
 const FIELDS = ["spans", "probability", "declines", "choice"];
-let form, editor, past, shownAt, isSending, draftTimer;
+let form, editor, past, typedIn, shownAt, isSending, draftTimer;
 
 const values = () => Object.fromEntries([...new FormData(form)].filter(([name]) => FIELDS.includes(name)));
 const bodyWith = (more) => new URLSearchParams([...new FormData(form), ...Object.entries(more)]).toString();
+// A saved label has no draft, so a change to one must be saved or given up.
+const isUnsavedChange = () => "saved" in form.dataset && JSON.stringify(values()) !== JSON.stringify(past[0]);
 const focusWork = () => main.querySelector("[data-focus], [type=number]:enabled, [type=radio]:checked, [type=radio]")?.focus({ preventScroll: true });
 
 function begin() {
   form = main.querySelector("[data-label-form]");
   editor = form.elements.spans && new SpanEditor(form);
-  [past, shownAt, isSending] = [[values()], performance.now(), false];
+  [past, typedIn, shownAt, isSending] = [[values()], null, performance.now(), false];
   showSliders();
   focusWork();
   if (document.activeElement.type === "number") document.activeElement.select();
 }
 
 function fill(given) {
+  typedIn = null;
   for (const input of [...form.elements].filter(({ name }) => FIELDS.includes(name))) {
     if (["radio", "checkbox"].includes(input.type)) input.checked = given[input.name] === input.value;
     else input.value = given[input.name] ?? "";
@@ -43,6 +46,9 @@ main.addEventListener("input", ({ target }) => {
   // A number and “gives no answer” exclude each other.
   if (target.name === "declines" && target.checked) fill({ declines: "1" });
   else if (form.elements.declines && ["number", "range"].includes(target.type)) form.elements.declines.checked = false;
+  // A number's digits, or a slider's drag, are undone together.
+  if (target === typedIn && past.length > 1) past.pop();
+  typedIn = ["number", "range"].includes(target.type) ? target : null;
   noteChange();
 });
 
@@ -70,6 +76,10 @@ main.addEventListener("submit", async (event) => {
   event.stopPropagation();
   if (isSending) return;
   const action = event.submitter?.value ?? "save";
+  if (action === "back" && isUnsavedChange()) {
+    document.getElementById("changed").hidden = false;
+    return focusWork();
+  }
   if (action !== "save") saveDraft();
   clearTimeout(draftTimer);
   const body = bodyWith({ action, milliseconds: Math.round(performance.now() - shownAt) });
@@ -85,6 +95,6 @@ main.addEventListener("submit", async (event) => {
   begin();
 });
 addEventListener("pagehide", saveDraft);
-addEventListener("beforeunload", (event) => isSending && event.preventDefault());
+addEventListener("beforeunload", (event) => (isSending || isUnsavedChange()) && event.preventDefault());
 
 begin();
