@@ -11,7 +11,7 @@ from rest_framework.decorators import api_view
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from apps.api.common import Json, Number, Shape, Strict, checked, project_of
+from apps.api.common import Json, Number, Shape, Strict, checked, key_field, project_of
 from apps.asking.answering import DEFAULT_TARGET, askable_runs
 from apps.asking.enquiries import BusyError, enquire
 from apps.asking.models import Enquiry
@@ -56,7 +56,7 @@ class Wording(Tools):
 
 class Asking(Wording):
     question = serializers.CharField(max_length=MAX_TEXT)
-    run = serializers.IntegerField(required=False, min_value=1, max_value=2**62)
+    run = key_field("The run whose model and settings it uses, or else the latest that suits.", required=False)
     target = Probability(default=DEFAULT_TARGET)
     threshold = Probability(default=None, allow_null=True)
 

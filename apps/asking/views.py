@@ -88,7 +88,12 @@ def tokens(request: ProjectRequest) -> HttpResponse:
     if form.is_valid():
         membership = request.project.memberships.get(user=request.user)
         token, form = create_api_token(membership=membership, name=form.cleaned_data["name"]), TokenForm()
-    context = {"form": form, "token": token, "tokens": _tokens(request), "url": public_url(request, reverse("api-ask"))}
+    context = {
+        "form": form,
+        "token": token,
+        "tokens": _tokens(request),
+        "url": public_url(request, reverse("api-read")),
+    }
     return render(request, "asking/tokens.html", context)
 
 

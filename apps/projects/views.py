@@ -104,6 +104,7 @@ def remove_member(request: ProjectRequest, membership_id: int) -> HttpResponse:
     else:
         if membership.user == request.user:
             return redirect("projects")
+        messages.success(request, f"{membership.user.name} is removed, and their tokens end. Their work stays.")
     return redirect("members", request.project.pk)
 
 
