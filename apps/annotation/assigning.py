@@ -76,11 +76,11 @@ def next_annotation(*, annotator: Annotator) -> Annotation | None:
     if held := own.filter(state=State.HELD).first():
         _renew(queue, held)
         return held
-    if not queue.is_open:
-        return None
     everyones = Annotation.objects.filter(annotator__in=queue.annotators.values("pk"), state=State.HELD)
     for lapsed in everyones.filter(expires_at__lt=timezone.now()).select_related("item"):
         release(queue, lapsed, State.LAPSED)
+    if not queue.is_open:
+        return None
     left = own.filter(state=State.LAPSED)
     if resumed := left.exclude(item__use=Use.ORDINARY, item__places=0).order_by("step").first():
         resumed.state, resumed.expires_at = State.HELD, _expiry(queue) if _take_place(resumed.item_id) else None

@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import batched
+from contextlib import suppress
+from itertools import batched, islice
 from random import Random
 from typing import Any
 
 from apps.annotation.assigning import disagreement
-from apps.annotation.kinds import LABELS
+from apps.annotation.kinds import AUDITS, LABELS, PAIR, RATING, SPANS
 from apps.annotation.label_studio import LabelStudioFile, is_label_studio
 from apps.annotation.models import Adjudication, Annotation, AnnotationQueue, Annotator, Item, Order, State, Use
 from apps.annotation.queues import check_labels, empty_queue
@@ -16,6 +17,7 @@ from apps.annotation.suggesting import doubt_about
 from apps.errors import UserError
 from apps.projects.bulk import insert_rows
 from apps.projects.leases import Lease
+from apps.projects.uploads import PREVIEW_ROWS
 from apps.tables.cells import text_key
 from apps.tables.limits import MAX_ROWS
 from apps.tables.reader import Table
@@ -29,6 +31,16 @@ def file_entries(table: Table, task: str, source: Source, labels: list[str]) -> 
     if is_label_studio(table):
         return LabelStudioFile(table, task, source.scale, labels).entries()
     return table_entries(table, task)
+
+
+def likely_task(table: Table) -> str:
+    """The first task that the file's first rows suit. If there is none, the one whose complaint will help most."""
+    usual = LabelStudioFile(table, SPANS).likely_task() if is_label_studio(table) else SPANS
+    for task in dict.fromkeys((usual, RATING, *AUDITS, PAIR)):
+        with suppress(UserError):
+            list(islice(file_entries(table, task, Source(), []), PREVIEW_ROWS))
+            return task
+    return usual
 
 
 def fill_queue(lease: Lease) -> None:
@@ -111,7 +123,7 @@ def _store_given(
             by = annotators[name]
             by.steps = by.done = by.done + 1
             made = {"step": by.steps, "state": State.DONE, "value": value, "milliseconds": milliseconds}
-            rows.append(Annotation(item_id=keys[number], annotator_id=by.pk, **made))
+            rows.append(Annotation(item_id=keys[number], annotator_id=by.pk, is_swapped=None, **made))
     Annotation.objects.bulk_create(rows)
     Adjudication.objects.bulk_create(
         Adjudication(item_id=keys[number], value=entry.final) for number, entry in entries if entry.final

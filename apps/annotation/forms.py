@@ -89,6 +89,7 @@ class SettingsForm(forms.Form):
 
 
 class GuidelineForm(forms.Form):
+    version = forms.IntegerField(widget=forms.HiddenInput)
     question = forms.CharField(label="What annotators are asked", max_length=300)
     text = forms.CharField(
         label="Guidelines",
@@ -120,8 +121,8 @@ class GuidelineForm(forms.Form):
         typed = [given[field.name] for field in self.label_fields]
         labels = [new or old for new, old in zip(typed, [*self.old.labels, ""], strict=False) if new or old]
         retired = [place for place in range(len(labels)) if not typed[place]]
-        text = given["text"].replace("\r\n", "\n")
-        return {"question": given["question"], "text": text, "labels": labels, "retired": retired}
+        revised = {"text": given["text"].replace("\r\n", "\n"), "labels": labels, "retired": retired}
+        return revised | {name: given[name] for name in ("version", "question")}
 
 
 class InvitationForm(forms.Form):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any, ClassVar
 
-from apps.annotation.spans import checked_cues, cue_marks, exact_matches, f1, overlap_matches
+from apps.annotation.spans import checked_cues, cue_marks, exact_matches, f1, overlap_matches, scope_marks
 from apps.errors import UserError
 from apps.studies.screens import Choice, Percent
 
@@ -78,9 +78,10 @@ class Spans(Kind):
         return "; ".join(cues) or "No cues"
 
     def distance(self, ours: Value, theirs: Value) -> float:
-        """A cue with other ends counts as half a match."""
-        marks = cue_marks(ours["spans"]), cue_marks(theirs["spans"])
-        return 1 - (f1(*marks, exact_matches) + f1(*marks, overlap_matches)) / 2
+        """A span with other ends counts as half a match. If either gives scopes, those weigh as much as the cues."""
+        cues, scopes = ((marks(ours["spans"]), marks(theirs["spans"])) for marks in (cue_marks, scope_marks))
+        pairs = [cues, scopes] if any(scopes) else [cues]
+        return 1 - fmean(f1(*pair, matches) for pair in pairs for matches in (exact_matches, overlap_matches))
 
     def consensus(self, values: Sequence[Value]) -> Value | None:
         marked = [pair for value in values for pair in zip(cue_marks(value["spans"]), value["spans"], strict=True)]
@@ -88,7 +89,8 @@ class Spans(Kind):
         scopes = Counter((mark, str(span["scope"])) for mark, span in marked)
         kept = {mark: span | {"scope": None} for mark, span in marked if 2 * votes[mark] > len(values)}
         kept |= {mark: span for mark, span in marked if 2 * scopes[mark, str(span["scope"])] > len(values)}
-        return {"spans": [kept[mark] for mark in sorted(kept)]} if values else None
+        has_none = 2 * sum(not value["spans"] for value in values) > len(values)
+        return {"spans": [kept[mark] for mark in sorted(kept)]} if kept or has_none else None
 
     def passes(self, value: Value, gold: Value) -> bool:
         return f1(cue_marks(value["spans"]), cue_marks(gold["spans"]), overlap_matches) >= GOLD_F1
@@ -141,6 +143,9 @@ class Choosing(Kind):
     def field(self, question: str) -> Choice:
         return Choice("choice", question, list(self.options.values()))
 
+    def as_shown(self, value: Value, is_swapped: bool) -> Value:
+        return {"choice": self._order(is_swapped)[[*self.options].index(value["choice"])]}
+
     def _order(self, is_swapped: bool) -> list[str]:
         first, second, *rest = self.options
         return [second, first, *rest] if is_swapped else [first, second, *rest]
@@ -169,6 +174,8 @@ class Choosing(Kind):
 
 SPANS, RATING, PAIR, GRADE, VERDICT = "spans", "rating", "pair", "grade", "verdict"
 AUDITS = (GRADE, VERDICT)
+# What each definite choice of an audit says.
+ACCEPTS = {"right": True, "wrong": False, "agree": True, "disagree": False}
 KINDS: dict[str, Kind] = {
     SPANS: Spans(
         "Mark hedge cues and their scope",

@@ -1,20 +1,18 @@
 """What a queue's labels give back: a lexicon, a reader, or marks on a run's answers."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
 
-from apps.annotation.kinds import GRADE, RATING, SPANS
-from apps.annotation.models import AnnotationQueue, Annotator, Fit, Use
-from apps.annotation.records import Record, records
+from apps.annotation.kinds import GRADE, KINDS, RATING, SPANS, Value
+from apps.annotation.models import AnnotationQueue, Fit, Use
+from apps.annotation.records import records
 from apps.errors import UserError
-from apps.metrics.means import mean_of
-from apps.metrics.weights import Floats
+from apps.metrics.means import mean_of, squared_errors
 from apps.phrases.cues import find_cues
 from apps.phrases.fitting import FEWEST_TEXTS, start_fitting
 from apps.phrases.lexicon import Phrases
@@ -23,7 +21,7 @@ from apps.phrases.ratings import LONGEST_PHRASE, MOST_PHRASES, Rating, tally
 from apps.phrases.reader import read_text
 from apps.projects.jobs import queue_job
 from apps.projects.leases import Lease
-from apps.projects.models import Queue, User
+from apps.projects.models import Queue
 from apps.runs.grading import mark_answer
 from apps.runs.models import Answer
 from apps.tables.cells import same_label
@@ -39,26 +37,49 @@ class Rated(NamedTuple):
     ratings: list[tuple[str, float]]
 
 
-def _ordinary(queue: AnnotationQueue, task: str) -> Iterator[tuple[AnnotationQueue, Record]]:
-    """Of this queue if it has that task, and otherwise of the project's queues that do."""
+@dataclass
+class Pool:
+    """What was said of one text, however often it came up. One name is one person in all of a project's queues."""
+
+    text: str
+    values: dict[str, list[Value]] = field(default_factory=lambda: defaultdict(list))
+    final: Value | None = None
+
+
+def _pools(queue: AnnotationQueue, task: str) -> dict[int, Pool]:
+    """For this queue's texts, by key: from itself if it has that task, and else from the project's queues that do."""
+    keys, found = set(queue.items.values_list("key", flat=True)), dict[int, Pool]()
     others = queue.project.queues.filter(task=task, is_ready=True).order_by("pk")
     for each in [queue] if queue.task == task else others:
-        yield from ((each, record) for record in records(each) if record.item.use == Use.ORDINARY)
+        names = dict(each.annotators.values_list("pk", "name"))
+        for record in records(each):
+            if (item := record.item).use == Use.ORDINARY and item.key in keys:
+                pool = found.setdefault(item.key, Pool(item.text))
+                pool.final = item.final or pool.final
+                for label in record.counted:
+                    pool.values[same_label(names[label.annotator])].append(label.value)
+    return found
 
 
 def rated_texts(queue: AnnotationQueue) -> dict[int, Rated]:
-    """By the text's key. Those that were found to give no answer are left out."""
-    keys, found = set(queue.items.values_list("key", flat=True)), dict[int, Rated]()
-    people = {
-        each.pk: str(each.user_id or each.name) for each in Annotator.objects.filter(queue__project=queue.project)
-    }
-    for each, record in _ordinary(queue, RATING):
-        item, settled = record.item, record.settled(each.kind)
-        if item.key in keys and settled and settled["probability"] is not None:
-            given = [(people[own.annotator], (item.final or own.value)["probability"]) for own in record.counted]
-            ratings = [pair for pair in given if pair[1] is not None] or [("", settled["probability"])]
-            found.setdefault(item.key, Rated(item.text, [])).ratings.extend(ratings)
+    """By the text's key, with one rating for each person. Those that were found to give no answer are left out."""
+    found, consensus = {}, KINDS[RATING].consensus
+    for key, pool in _pools(queue, RATING).items():
+        values = {name: pool.final or consensus(own) or own[-1] for name, own in pool.values.items()}
+        settled = pool.final or consensus(list(values.values()))
+        if settled and settled["probability"] is not None:
+            ratings = [(name, own["probability"]) for name, own in values.items() if own["probability"] is not None]
+            found[key] = Rated(pool.text, ratings or [("", settled["probability"])])
     return found
+
+
+def marked_cues(queue: AnnotationQueue) -> dict[int, list[str]]:
+    """By the text's key: the adjudication's, or else those that most people marked when they last had it."""
+    return {
+        key: list(dict.fromkeys(span["text"] for span in settled["spans"]))
+        for key, pool in _pools(queue, SPANS).items()
+        if (settled := pool.final or KINDS[SPANS].consensus([own[-1] for own in pool.values.values()]))
+    }
 
 
 @transaction.atomic
@@ -91,11 +112,7 @@ def make_fit(lease: Lease) -> None:
 def _make_lexicon(fit: Fit, texts: dict[int, Rated], name: str, source: str, lease: Lease) -> None:
     """A text with one cue lends that cue its ratings. A fifth of the texts, by their hashes, are held out."""
     queue, current = fit.queue, fit.queue.lexicon
-    marked = {
-        record.item.key: list(dict.fromkeys(span["text"] for span in settled["spans"]))
-        for each, record in _ordinary(queue, SPANS)
-        if record.item.key in texts and (settled := record.settled(each.kind))
-    }
+    marked = marked_cues(queue)
     ratings, held_out = [], [texts[key] for key in texts if not key % ONE_IN]
     for key, (text, own) in ((key, each) for key, each in texts.items() if key % ONE_IN):
         cues = marked[key] if key in marked else [cue.text for cue in find_cues(text, current.phrases)]
@@ -111,16 +128,15 @@ def _make_lexicon(fit: Fit, texts: dict[int, Rated], name: str, source: str, lea
     is_related = bool(common & current.phrases.every.keys()) or language_of(found.by_audience[""]) == current.language
     found.by_audience[""] += [p for key, p in current.phrases.every.items() if key not in common and is_related]
     language, parent = (current.language, current) if is_related else (language_of(found.by_audience[""]), None)
-    means: Floats = np.array([fmean(value for _, value in each.ratings) for each in held_out])
-
-    def errors(phrases: Phrases) -> Floats:
-        readings: Floats = np.array([read_text(each.text, phrases).probability or 0 for each in held_out])
-        return (readings - means) * (readings - means)
-
-    new = errors(Phrases(found.by_audience[""], language, parent.phrases if parent else None))
-    old = errors(current.phrases)
-    rivals = {"This lexicon": new, f"The current one: {current}": old, "The difference": new - old}
-    fit.errors = [(label, asdict(mean_of(own))) for label, own in rivals.items()]
+    new = Phrases(found.by_audience[""], language, parent.phrases if parent else None)
+    rivals = {"This lexicon": new, f"The current one: {current}": current.phrases}
+    errors = squared_errors(
+        {label: [read_text(each.text, own).probability for each in held_out] for label, own in rivals.items()},
+        [fmean(value for _, value in each.ratings) for each in held_out],
+    )
+    if len(errors) == len(rivals):
+        errors["The difference"] = np.subtract(*errors.values())
+    fit.errors = [(label, asdict(mean_of(own))) for label, own in errors.items()]
     with lease.saving():
         (fit.lexicon,) = fit_lexicons(
             project=queue.project,
@@ -134,14 +150,19 @@ def _make_lexicon(fit: Fit, texts: dict[int, Rated], name: str, source: str, lea
         fit.save()
 
 
-def mark_run(*, queue: AnnotationQueue, by: User) -> tuple[int, int]:
-    """Each settled item's grade becomes a mark on its answer. It returns how many, and how many already had another."""
+def mark_run(*, queue: AnnotationQueue) -> tuple[int, int]:
+    """Each settled item's grade becomes a mark on its answer, in place of any earlier one from annotators.
+
+    It returns how many answers have that mark, and how many someone had marked otherwise by hand.
+    """
     marked = kept = 0
     for record in records(queue) if queue.task == GRADE else ():
-        if record.item.wording and (verdict := record.verdict(queue)):
-            answer = Answer.objects.get(wordings=record.item.wording)
-            if answer.mark is None:
-                mark_answer(answer=answer, user=by, mark=verdict == "right")
-            is_other = answer.mark not in (None, verdict == "right")
-            marked, kept = marked + (not is_other), kept + is_other
+        if record.item.wording and ((verdict := record.verdict(queue)) or record.item.final):
+            mark = verdict == "right" if verdict else None
+            with transaction.atomic():
+                answer = Answer.objects.select_for_update(of=["self"]).get(wordings=record.item.wording)
+                is_other = answer.marked_by_id is not None and answer.mark not in (None, mark)
+                if answer.mark != mark and not is_other:
+                    mark_answer(answer=answer, user=None, mark=mark)
+            marked, kept = marked + (mark is not None and not is_other), kept + is_other
     return marked, kept

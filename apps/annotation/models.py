@@ -148,7 +148,7 @@ class Annotation(models.Model):
     step = models.PositiveIntegerField(help_text="Its place in the annotator's order.")
     state = models.CharField(max_length=10, choices=State, default=State.HELD)
     expires_at = models.DateTimeField(null=True, help_text="Set only while it holds a place.")
-    is_swapped = models.BooleanField(default=False, help_text="Whether a pair's second text was on the left.")
+    is_swapped = models.BooleanField(null=True, help_text="Whether a pair's second text was on the left, if known.")
     suggestion = models.JSONField(null=True, help_text="What the reader suggested, if that was shown.")
     draft = models.JSONField(null=True)
     value = models.JSONField(null=True)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from apps.annotation.kinds import PAIR, RATING, SPANS, Choosing, Rating, Sent, Value
+from apps.annotation.kinds import RATING, SPANS, Choosing, Rating, Sent, Value
 from apps.annotation.models import AnnotationQueue, Item
 from apps.annotation.spans import pieces
 from apps.projects.manual import markdown_html
@@ -36,8 +36,8 @@ def item_context(queue: AnnotationQueue, item: Item, sent: Sent, is_swapped: boo
 
 def shown_value(queue: AnnotationQueue, item: Item, value: Value, is_swapped: bool = False) -> dict[str, Any]:
     """A label in words and, for spans, on the text."""
-    if is_swapped and queue.task == PAIR:
-        value = {"choice": {"first": "second", "second": "first"}.get(value["choice"], value["choice"])}
+    if isinstance(queue.kind, Choosing):
+        value = queue.kind.as_shown(value, is_swapped)
     marked = [
         (text, [span["label"] % COLOURS for span in own]) for text, own in pieces(item.text, value.get("spans", ()))
     ]

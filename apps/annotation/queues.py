@@ -4,14 +4,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict
 
 from django.db import transaction
-from django.db.models import F, Q, Sum
+from django.db.models import Count, F, Q, Sum
 from django.db.models.functions import Greatest
 from django.urls import reverse
 
 from apps.annotation.assigning import count_spare, hold, note_change, release
 from apps.annotation.kinds import AUDITS, KINDS, LABELS, PAIR, RATING, SPANS, Value
 from apps.annotation.models import Adjudication, Annotation, AnnotationQueue, Annotator, Item, Order, State, Use
-from apps.annotation.sources import Source
+from apps.annotation.sources import Source, wordings_of
 from apps.errors import UserError
 from apps.phrases.lexicons import default_lexicon
 from apps.phrases.models import Lexicon
@@ -45,6 +45,10 @@ def create_queue(
         raise UserError("The run is still going. Wait for it, or pause it.")
     if run and task not in AUDITS and (len(source.wordings) != 2 if task == PAIR else not source.wordings):
         raise UserError("Choose two wordings to compare." if task == PAIR else "Choose at least one wording.")
+    if run and (len(set(source.wordings).intersection(known := wordings_of(run))) < len(source.wordings)):
+        raise UserError(f"Name each wording once. The run has: {', '.join(known)}.")
+    if source.limit and not run:
+        raise UserError("Only a run's answers can be sampled. A file is taken whole.")
     queue = project.queues.create(
         name=name,
         task=task,
@@ -91,13 +95,14 @@ def check_labels(labels: Sequence[str]) -> None:
 
 @transaction.atomic
 def revise_guidelines(
-    *, queue: AnnotationQueue, question: str, text: str, labels: Sequence[str], retired: Collection[int]
+    *, queue: AnnotationQueue, version: int, question: str, text: str, labels: Sequence[str], retired: Collection[int]
 ) -> None:
+    """`version` is the one that was edited. On any other, a label's place could mean something else."""
     hold(queue)
     old = queue.guidelines.latest("version")
+    if version != old.version:
+        raise UserError("The guidelines have changed since this page was opened. Copy your changes, and open it again.")
     check_labels(labels)
-    if len(labels) < len(old.labels):
-        raise UserError("Someone has just added a label. Load the page again.")
     if queue.task == SPANS and len(retired) == len(labels):
         raise UserError("At least one label must be on offer.")
     new = {"question": question, "text": text, "labels": list(labels), "retired": sorted(retired)}
@@ -128,6 +133,13 @@ def invite(*, queue: AnnotationQueue, name: str) -> Annotator:
     return enrol(queue=queue, user=user)
 
 
+def annotators_lacking(queue: AnnotationQueue) -> int:
+    """The fewest more that it takes to finish. Those who are stopped or imported give only what they have done."""
+    found = queue.annotators.aggregate(active=Count("membership"), done=Sum("done", filter=Q(membership=None)))
+    lacking: int = queue.overlap - found["active"] - (found["done"] or 0) // max(1, queue.size)
+    return max(0, lacking) if queue.labelled < queue.wanted else 0
+
+
 def link_for(annotator: Annotator) -> str:
     """The path to their work. A guest's signs them in."""
     path, user = reverse("annotate", args=[annotator.queue.project_id, annotator.queue_id]), annotator.user
@@ -147,6 +159,7 @@ def dismiss(*, annotator: Annotator) -> None:
 def adjudicate(*, item: Item, value: Value, by: User, note: str = "", use: str = "") -> None:
     """No raw label changes. An item that has been handed out keeps its use, or agreement could be tidied up."""
     hold(queue := item.queue)
+    queue.refresh_from_db()
     item.refresh_from_db()
     added = 0
     if use and use != item.use:

@@ -36,7 +36,9 @@ class Record(NamedTuple):
 
 def records(queue: AnnotationQueue, only_labelled: bool = True, after: int = 0) -> Iterator[Record]:
     """A batch at a time, so that memory stays flat and no read stays open."""
-    items = queue.items.filter(*[Q(labels__gt=0) | Q(final__isnull=False)] * only_labelled).order_by("number")
+    spares = Annotation.objects.filter(annotator__in=queue.annotators.values("pk"), state=State.SPARE)
+    is_labelled = Q(labels__gt=0) | Q(final__isnull=False) | Q(pk__in=spares.values("item"))
+    items = queue.items.filter(*[is_labelled] * only_labelled).order_by("number")
     rows = items.values_list(*ITEM, "final", "explanation", named=True)
     while batch := list(rows.filter(number__gt=after)[:BATCH]):
         own = Annotation.objects.filter(item__in=[item.pk for item in batch], value__isnull=False)

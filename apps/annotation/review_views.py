@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from apps.annotation.forms import DecisionForm
+from apps.annotation.kinds import SPANS
 from apps.annotation.models import AnnotationQueue, Item, State, Use
 from apps.annotation.pages import item_context, shown_value
 from apps.annotation.queues import adjudicate
@@ -56,7 +57,8 @@ def item(request: ProjectRequest, queue_id: int, number: int) -> HttpResponse:
     found = get_object_or_404(queue.items.select_related("wording__answer__question"), number=number)
     form = DecisionForm(request.POST or None, initial={"note": found.explanation, "use": found.use})
     raw, problem = _raw_labels(queue, found), ""
-    if is_in_use := found.annotations.exists():
+    is_in_use = found.annotations.exists()
+    if is_in_use and "use" not in request.POST:  # One that was sent is refused, and never just ignored.
         del form.fields["use"]
     if form.is_valid():
         try:
@@ -72,8 +74,11 @@ def item(request: ProjectRequest, queue_id: int, number: int) -> HttpResponse:
             return redirect("queue-items", request.project.pk, queue.pk)
     counted = [each["annotation"].value for each in raw if each["annotation"].state == State.DONE]
     start = found.final or queue.kind.consensus(counted)
+    if is_split := queue.task == SPANS and bool(counted) and not start:  # An empty editor would say “no cues”.
+        start = min(counted, key=lambda own: sum(queue.kind.distance(own, other) for other in counted))
     context = item_context(queue, found, request.POST or (queue.kind.sent_for(start) if start else {}))
     decisions = found.adjudications.select_related("made_by").order_by("-pk")
-    context |= {"queue": queue, "item": found, "raw": raw, "form": form, "error": problem}
+    context |= {"queue": queue, "item": found, "raw": raw, "form": form, "error": problem, "start": start}
+    context["is_split"] = is_split
     context["decisions"] = [(each, queue.kind.describe(each.value, queue.guideline.labels)) for each in decisions]
     return render(request, "annotation/item.html", context)

@@ -13,17 +13,17 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from apps.annotation import exports, learning, queues
-from apps.annotation.filling import file_entries
+from apps.annotation.filling import file_entries, likely_task
 from apps.annotation.forms import GuidelineForm, InvitationForm, QueueForm, SettingsForm
 from apps.annotation.kinds import RATING, SPANS
-from apps.annotation.label_studio import LabelStudioFile, is_label_studio
+from apps.annotation.label_studio import is_label_studio
 from apps.annotation.models import Annotation, AnnotationQueue, State, Use
 from apps.annotation.sources import Source, open_texts
 from apps.errors import UserError
 from apps.projects.access import ProjectRequest, project_view
 from apps.projects.errands import FEW_ROWS, run_errand
 from apps.projects.jobs import is_unattended
-from apps.projects.models import Project, User
+from apps.projects.models import Project
 from apps.projects.pages import paginate, polled, public_url
 from apps.projects.uploads import PREVIEW_ROWS, MappingForm, UploadForm, name_from_file
 from apps.runs.views import get_run
@@ -80,13 +80,14 @@ def queue_from_file(request: ProjectRequest, upload_id: str) -> HttpResponse:
         mapping = {}
         if is_label_studio(table):
             form.add_scale()
-            form.initial["task"] = LabelStudioFile(table, SPANS).likely_task()
         else:
             context["columns"] = columns = MappingForm(table, COLUMN_LABELS, sent, prefix="column")
             del columns.fields["name"]
             context["raw"] = [cells for _, cells in islice(table.body(), PREVIEW_ROWS)]
             mapping = columns.mapping() if columns.is_valid() else {}
-        chosen = form.choices(mapping) if form.is_valid() else {"task": form.initial["task"], "source": Source()}
+        chosen: dict[str, Any]
+        chosen = form.choices(mapping) if form.is_valid() else {"task": likely_task(table), "source": Source()}
+        form.initial["task"] = chosen["task"]
         table = open_texts(upload.filename, bytes(upload.data), mapping) if mapping else table
         context["entries"] = list(islice(file_entries(table, chosen["task"], chosen["source"], []), PREVIEW_ROWS))
         if form.is_valid() and "import" in request.POST:
@@ -121,7 +122,7 @@ def queue_home(request: ProjectRequest, queue_id: int) -> HttpResponse:
     skipped = dict(skips.order_by().values_list("annotator").annotate(Count("pk")))
     page = paginate(request, queue.annotators.select_related("user").order_by("pk"))
     context |= {"form": form, "uses": uses, "page": page, "rows": [(each, skipped.get(each.pk, 0)) for each in page]}
-    context["missing"] = queue.labelled < queue.wanted and max(0, queue.overlap - page.paginator.count)
+    context["missing"] = queues.annotators_lacking(queue)
     return render(request, "annotation/people.html", context)
 
 
@@ -175,11 +176,10 @@ def delete_queue(request: ProjectRequest, queue_id: int) -> HttpResponse:
     return redirect("queues", request.project.pk)
 
 
-def _mark(project: Project, queue_id: int, user_id: int) -> tuple[str, str]:
-    count, kept = learning.mark_run(queue=project.queues.get(pk=queue_id), by=User.objects.get(pk=user_id))
-    return reverse(
-        "use-labels", args=[project.pk, queue_id]
-    ), f"Answers marked: {count:,}." + f" Left alone, since someone had marked them otherwise: {kept:,}." * bool(kept)
+def _mark(project: Project, queue_id: int) -> tuple[str, str]:
+    count, kept = learning.mark_run(queue=project.queues.get(pk=queue_id))
+    by_hand = f" Left alone, since someone had marked them otherwise by hand: {kept:,}." * bool(kept)
+    return reverse("use-labels", args=[project.pk, queue_id]), f"Answers marked: {count:,}.{by_hand}"
 
 
 @polled
@@ -187,10 +187,8 @@ def _mark(project: Project, queue_id: int, user_id: int) -> tuple[str, str]:
 def use_labels(request: ProjectRequest, queue_id: int) -> HttpResponse:
     queue, wanted = get_queue(request, queue_id), request.POST.get("make")
     if wanted == "marks":
-        given = {"queue_id": queue.pk, "user_id": request.user.pk}
-        return run_errand(
-            request, "Marking the answers", _mark, queue.labelled <= FEW_ROWS // 20, request.path, **given
-        )
+        is_small = queue.labelled <= FEW_ROWS // 20
+        return run_errand(request, "Marking the answers", _mark, is_small, request.path, queue_id=queue.pk)
     if wanted and queue.task in (SPANS, RATING):
         learning.start_fit(queue=queue, is_reader=wanted == "reader")
         return redirect(request.path)

@@ -73,7 +73,7 @@ def _save(request: ProjectRequest, annotation: Annotation) -> str:
     """What is wrong with the label, if anything."""
     queue, sent = annotation.annotator.queue, request.POST
     try:
-        value = queue.kind.read(sent, annotation.item.text, len(queue.guideline.labels), annotation.is_swapped)
+        value = queue.kind.read(sent, annotation.item.text, len(queue.guideline.labels), bool(annotation.is_swapped))
     except UserError as error:
         return str(error)
     version = min(_whole(sent.get("version", "")) or queue.guideline_version, queue.guideline_version)
@@ -83,7 +83,7 @@ def _save(request: ProjectRequest, annotation: Annotation) -> str:
 
 
 def _step_context(request: ProjectRequest, annotation: Annotation, problem: str) -> dict[str, Any]:
-    annotator, item, is_swapped = annotation.annotator, annotation.item, annotation.is_swapped
+    annotator, item, is_swapped = annotation.annotator, annotation.item, bool(annotation.is_swapped)
     queue, is_saved = annotator.queue, annotation.state in LABELLED
     start = annotation.value or annotation.suggestion
     sent = request.POST if problem else annotation.draft or (queue.kind.sent_for(start, is_swapped) if start else {})

@@ -90,7 +90,9 @@ class Answer(models.Model):
     grader_correct = models.BooleanField(null=True)
     grade_reason = models.TextField(help_text="The grader's.")
     mark = models.BooleanField(null=True)
-    marked_by = models.ForeignKey(User, null=True, on_delete=models.SET_NULL, related_name="+", db_index=False)
+    marked_by = models.ForeignKey(
+        User, models.PROTECT, "+", null=True, db_index=False, help_text="Null if the mark is an annotation queue's."
+    )
     is_audited = models.BooleanField(default=False, help_text="Drawn for the audit, and not picked out by someone.")
     resamples = models.PositiveSmallIntegerField(default=0, help_text="How many were drawn and did not fail.")
     intrinsic = models.FloatField(null=True)

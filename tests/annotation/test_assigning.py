@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from apps.annotation.assigning import next_annotation, revisit_skipped, save_draft, save_label, skip
+from apps.annotation.exports import label_rows
 from apps.annotation.models import Annotation
 from apps.annotation.queues import adjudicate, change_queue, dismiss, invite
 from apps.errors import UserError
@@ -73,7 +74,7 @@ def test_a_spare_label_takes_the_place_that_its_successor_leaves(project):
     let_lapse()
     next_annotation(annotator=(successor := invite(queue=queue, name="Successor")))
     save_label(annotation=late, value=HALF, version=1)
-    assert not counts(queue)
+    assert (counts(queue), [row["state"] for row in label_rows(queue)]) == ({}, ["spare"])
     dismiss(annotator=successor)
     assert counts(queue) == {1: 1}
 

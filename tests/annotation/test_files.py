@@ -11,6 +11,7 @@ from apps.annotation.models import Annotation
 from apps.annotation.queues import adjudicate
 from apps.annotation.spans import checked_cues, stretch
 from apps.errors import UserError
+from apps.projects.uploads import store_upload
 from tests.factories import label_all, make_queue
 
 TEXT = "😀 I think 𠮷田 is not likely to win."
@@ -158,8 +159,9 @@ def test_a_text_can_be_cut_into_sentences(project):
 
 
 def test_a_renamed_label_follows_and_a_retired_one_stays(researcher, marked, project):
-    sent = {"question": "Mark.", "text": "# New <b>", "label0": "chance", "label1": "", "label6": "modal"}
-    researcher.post(reverse("queue-guidelines", args=[project.pk, marked.pk]), sent)
+    sent = {"version": 1, "question": "Mark.", "text": "# New <b>", "label0": "chance", "label6": "modal"}
+    researcher.post(url := reverse("queue-guidelines", args=[project.pk, marked.pk]), sent)
+    assert "changed since this page was opened" in researcher.post(url, sent | {"label6": "apology"}).text
     assert [span["label"] for span in next(label_rows(marked))["spans"]] == ["first-person doubt", "chance", "booster"]
     page = researcher.get(reverse("annotate", args=[project.pk, marked.pk]))
     assert [name for _, name, _ in page.context["labels"]] == ["chance", "modal"]
@@ -197,3 +199,31 @@ def test_csv_offsets_count_the_apostrophe_that_guards_a_formula(project):
 def test_a_row_of_totals_is_skipped_but_not_an_answer_called_total(project):
     queue = make_queue(project, "text,question\nTotal,Which firm bought Elf?\nPerhaps.,Is it so?\nTotal,")
     assert list(queue.items.order_by("number").values_list("text", flat=True)) == ["Total", "Perhaps."]
+
+
+@pytest.mark.parametrize(
+    ("data", "task"),
+    [
+        ("text\nMaybe.", "spans"),
+        ("text,gold\nMaybe.,85%", "rating"),
+        ("text,other,gold\nMaybe.,Surely.,second", "pair"),
+        ("text,other,verdict,gold\nLima,Lima,yes,right", "grade"),
+    ],
+)
+def test_the_preview_opens_on_a_task_that_suits_the_file(researcher, project, data, task):
+    upload = store_upload(project=project, filename="a.csv", data=data.encode())
+    context = researcher.get(reverse("queue-from-file", args=[project.pk, upload.pk])).context
+    assert (context["form"]["task"].value(), context.get("problem")) == (task, None)
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ({"wordings": ["original", "hedgd"]}, "Name each wording once"),
+        ({"wordings": ["hedged", "hedged"]}, "Name each wording once"),
+        ({"limit": 2}, "taken whole"),
+    ],
+)
+def test_a_source_that_would_give_other_items_is_refused(project, run, source, cause):
+    with pytest.raises(UserError, match=cause):
+        make_queue(project, source=source, **({"data": 5} if "limit" in source else {"run": run}))

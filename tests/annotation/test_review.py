@@ -5,10 +5,12 @@ import json
 import pytest
 from django.urls import reverse
 
-from apps.annotation.learning import start_fit
+from apps.annotation.learning import mark_run, marked_cues, rated_texts, start_fit
+from apps.annotation.queues import adjudicate, annotators_lacking, dismiss, invite
 from apps.annotation.spans import Mark, overlap_matches
 from apps.phrases.reader import read_text
-from tests.annotation.test_files import cue
+from apps.runs.grading import mark_answer
+from tests.annotation.test_files import cue, exported
 from tests.factories import do_jobs, label_all, make_queue, table_of
 
 
@@ -107,3 +109,69 @@ def test_a_lexicon_learns_marked_cues_and_is_scored_on_texts_it_never_saw(resear
     assert read_text("It is dunno-ish 99.", phrases).probability == pytest.approx(0.2)
     assert (reader.reader.texts, reader.reader.ratings) == (60, 180)
     assert f"On {held_out} held-out texts" in researcher.get(url).text
+
+
+def test_a_lexicon_that_cannot_read_the_texts_is_not_scored_as_reading_zero(project):
+    data = "\n".join(["text", *(f"答案大概是第{n}个。" for n in range(60))])
+    label_all(make_queue(project, data, "spans"), "A", lambda item: {"spans": [cue(item.text, "大概")]})
+    label_all(rated := make_queue(project, data), "A", lambda item: {"probability": 0.8})
+    start_fit(queue=rated, is_reader=False)
+    do_jobs()
+    ((label, error),) = rated.fits.get().errors
+    assert (label, error["value"]) == ("This lexicon", pytest.approx(0, abs=1e-3))
+
+
+def test_each_person_counts_once_for_a_text_in_all_queues(project):
+    data = "text\nIt is very likely so."
+    first, second, rated = (make_queue(project, data, task) for task in ("spans", "spans", "rating"))
+    for queue, names, words in ((first, "ABC", "very likely"), (second, "D", "likely")):
+        for name in names:
+            label_all(queue, name, lambda item, words=words: {"spans": [cue(item.text, words)]})
+    label_all(rated, "A", lambda item: {"probability": 0.9})
+    make_queue(project, exported(rated, "label-studio.json"), file="again.json")
+    assert list(marked_cues(rated).values()) == [["very likely"]]
+    assert [each.ratings for each in rated_texts(first).values()] == [[("a", 0.9)]]
+
+
+def test_marking_again_corrects_the_annotators_marks_and_no_others(project, run, owner):
+    queue = make_queue(project, run=run, task="grade", overlap=1)
+    label_all(queue, "A", lambda item: {"choice": "wrong"})
+    mark_answer(answer=run.answers.get(position=3), user=owner, mark=True)
+    assert mark_run(queue=queue) == (7, 1)
+    for number, choice in ((1, "right"), (2, "unclear")):
+        adjudicate(item=queue.items.get(number=number), value={"choice": choice}, by=owner)
+    assert mark_run(queue=queue) == (6, 1)
+    assert list(run.answers.order_by("position").values_list("mark", flat=True)[:4]) == [True, None, True, False]
+
+
+def test_a_scope_or_a_cues_ends_alone_are_a_dispute_that_never_opens_as_no_cues(researcher, project):
+    queue = make_queue(project, "text\nIt is almost certainly so.\nMaybe so.", "spans", overlap=2)
+    for name, words, scope in (("A", "almost certainly", "so"), ("B", "almost", None)):
+        marks = {1: (words,), 2: ("Maybe", 0, scope)}
+        label_all(queue, name, lambda item, marks=marks: {"spans": [cue(item.text, *marks[item.number])]})
+    assert list(queue.items.values_list("disagreement", flat=True)) == [0.5, 0.5]
+    page = researcher.get(reverse("queue-item", args=[project.pk, queue.pk, 1]))
+    assert [span["text"] for span in json.loads(page.context["given"]["spans"])] == ["almost certainly"]
+    assert "No cue has a majority" in page.text
+
+
+def test_an_item_handed_out_meanwhile_is_neither_made_gold_nor_adjudicated(researcher, project):
+    label_all(queue := make_queue(project, 1), "A", lambda item: {"probability": 0.5})
+    page = researcher.post(reverse("queue-item", args=[project.pk, queue.pk, 1]), {"probability": 9, "use": "gold"})
+    assert "its use cannot change" in page.text
+    assert queue.items.values_list("use", "final").get() == ("ordinary", None)
+
+
+def test_imported_comparisons_show_no_lean_to_a_side(researcher, project, run):
+    label_all(queue := make_queue(project, run=run, task="pair"), "A", lambda item: {"choice": "first"})
+    again = make_queue(project, exported(queue, "label-studio.json"), "pair", "again.json")
+    assert [list(results(researcher, each, "annotators", "Bias")) for each in (queue, again)] == [["A"], []]
+
+
+def test_someone_who_was_stopped_leaves_a_gap(project):
+    queue = make_queue(project, 2, overlap=3)
+    label_all(queue, "Finished", lambda item: {"probability": 0.5})
+    invite(queue=queue, name="Working")
+    for name in ("Finished", "Idle"):
+        dismiss(annotator=invite(queue=queue, name=name))
+    assert annotators_lacking(queue) == 1

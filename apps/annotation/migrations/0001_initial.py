@@ -113,7 +113,7 @@ class Migration(migrations.Migration):
                 ('step', models.PositiveIntegerField(help_text="Its place in the annotator's order.")),
                 ('state', models.CharField(choices=[('held', 'Held'), ('lapsed', 'Lapsed'), ('skipped', 'Skipped'), ('done', 'Done'), ('spare', 'Spare: it came after its place had gone to someone else')], default='held', max_length=10)),
                 ('expires_at', models.DateTimeField(help_text='Set only while it holds a place.', null=True)),
-                ('is_swapped', models.BooleanField(default=False, help_text="Whether a pair's second text was on the left.")),
+                ('is_swapped', models.BooleanField(help_text="Whether a pair's second text was on the left, if known.", null=True)),
                 ('suggestion', models.JSONField(help_text='What the reader suggested, if that was shown.', null=True)),
                 ('draft', models.JSONField(null=True)),
                 ('value', models.JSONField(null=True)),

@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from apps.annotation.kinds import PAIR, RATING, SPANS, UNCLEAR, Value
+from apps.annotation.kinds import ACCEPTS, PAIR, RATING, SPANS, Value
 from apps.annotation.models import AnnotationQueue
 from apps.annotation.spans import Mark, cue_marks, exact_matches, overlap_matches, scope_marks
 from apps.metrics.agreement import Level, alpha, one_way_icc, pooled_f1
@@ -50,15 +50,15 @@ def _of_spans(labels: Labels, names: Sequence[str]) -> tuple[list[Row], list[Tab
     rows = [
         _row("Cues, exact F1", cues[0], "The same ends and the same label."),
         _row("Cues, overlap F1", cues[1], "The same label, and a character in common."),
-        _row("Cues, overlap F1, any label", bare[1], "Far above the last, it is the labels that are unclear."),
+        _row("Cues, overlap F1, any label", bare[1], "If it is far above the row before, the labels are unclear."),
         _row(
             "Has a cue, alpha",
             _alpha(labels, lambda v: bool(v["spans"]), "nominal"),
             "Unlike F1, it allows for chance.",
         ),
     ]
-    if any(span["scope"] for own in labels for value in own for span in value["spans"]):
-        scopes = _f1s(labels, lambda value: scope_marks(value["spans"]))
+    if scoped := [own for own in labels if any(span["scope"] for value in own for span in value["spans"])]:
+        scopes = _f1s(scoped, lambda value: scope_marks(value["spans"]))
         rows += [_row("Scopes, exact F1", scopes[0], "The same ends."), _row("Scopes, overlap F1", scopes[1], "")]
 
     def by_label(place: int) -> Row:
@@ -87,9 +87,7 @@ def _of_ratings(labels: Labels) -> list[Row]:
 
 def _of_choices(labels: Labels, is_pair: bool) -> list[Row]:
     if not is_pair:
-        found = _alpha(
-            labels, lambda v: None if v["choice"] == UNCLEAR else v["choice"] in ("right", "agree"), "nominal"
-        )
+        found = _alpha(labels, lambda value: ACCEPTS.get(value["choice"]), "nominal")
         return [_row("Alpha, nominal", found, "Krippendorff's. “Cannot tell” counts as no label.")]
     columns = _columns(labels, lambda value: PAIR_ORDER[value["choice"]])
     return [

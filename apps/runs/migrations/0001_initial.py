@@ -54,7 +54,7 @@ class Migration(migrations.Migration):
                 ('flipped', models.BooleanField(null=True)),
                 ('has_failures', models.BooleanField(default=False, help_text='Whether any of its calls failed.')),
                 ('is_stale', models.BooleanField(default=False, help_text="Whether the run's job is to make it again.")),
-                ('marked_by', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('marked_by', models.ForeignKey(db_index=False, help_text="Null if the mark is an annotation queue's.", null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('question', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to='questions.question')),
             ],
         ),
