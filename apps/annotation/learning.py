@@ -1,14 +1,14 @@
 """What a queue's labels give back: a lexicon, a reader, or marks on a run's answers."""
 
 from collections import Counter, defaultdict
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 from django.db import transaction
 
-from apps.annotation.kinds import GRADE, KINDS, RATING, SPANS, Value
+from apps.annotation.kinds import ACCEPTS, GRADE, KINDS, RATING, SPANS, UNCLEAR, Value
 from apps.annotation.models import AnnotationQueue, Fit, Use
 from apps.annotation.records import records
 from apps.errors import UserError
@@ -37,27 +37,28 @@ class Rated(NamedTuple):
     ratings: list[tuple[str, float]]
 
 
-@dataclass
-class Pool:
-    """What was said of one text, however often it came up. One name is one person in all of a project's queues."""
+class Pool(NamedTuple):
+    """What each person said of one text, however often it came up. One name is one person in all queues."""
 
     text: str
-    values: dict[str, list[Value]] = field(default_factory=lambda: defaultdict(list))
-    final: Value | None = None
+    values: dict[str, list[Value]]
 
 
 def _pools(queue: AnnotationQueue, task: str) -> dict[int, Pool]:
-    """For this queue's texts, by key: from itself if it has that task, and else from the project's queues that do."""
+    """For this queue's texts, by key: from itself if it has that task, and else from the project's queues that do.
+
+    An adjudication stands in for each label of its item.
+    """
     keys, found = set(queue.items.values_list("key", flat=True)), dict[int, Pool]()
     others = queue.project.queues.filter(task=task, is_ready=True).order_by("pk")
     for each in [queue] if queue.task == task else others:
         names = dict(each.annotators.values_list("pk", "name"))
         for record in records(each):
             if (item := record.item).use == Use.ORDINARY and item.key in keys:
-                pool = found.setdefault(item.key, Pool(item.text))
-                pool.final = item.final or pool.final
-                for label in record.counted:
-                    pool.values[same_label(names[label.annotator])].append(label.value)
+                said = [(names[own.annotator], item.final or own.value) for own in record.counted]
+                for name, value in said or [("", item.final)] * bool(item.final):
+                    pool = found.setdefault(item.key, Pool(item.text, defaultdict(list)))
+                    pool.values[same_label(name)].append(value)
     return found
 
 
@@ -65,20 +66,20 @@ def rated_texts(queue: AnnotationQueue) -> dict[int, Rated]:
     """By the text's key, with one rating for each person. Those that were found to give no answer are left out."""
     found, consensus = {}, KINDS[RATING].consensus
     for key, pool in _pools(queue, RATING).items():
-        values = {name: pool.final or consensus(own) or own[-1] for name, own in pool.values.items()}
-        settled = pool.final or consensus(list(values.values()))
+        values = {name: consensus(own) or own[-1] for name, own in pool.values.items()}
+        settled = consensus(list(values.values()))
         if settled and settled["probability"] is not None:
             ratings = [(name, own["probability"]) for name, own in values.items() if own["probability"] is not None]
-            found[key] = Rated(pool.text, ratings or [("", settled["probability"])])
+            found[key] = Rated(pool.text, ratings)
     return found
 
 
 def marked_cues(queue: AnnotationQueue) -> dict[int, list[str]]:
-    """By the text's key: the adjudication's, or else those that most people marked when they last had it."""
+    """By the text's key: those that most people marked when they last had it."""
     return {
         key: list(dict.fromkeys(span["text"] for span in settled["spans"]))
         for key, pool in _pools(queue, SPANS).items()
-        if (settled := pool.final or KINDS[SPANS].consensus([own[-1] for own in pool.values.values()]))
+        if (settled := KINDS[SPANS].consensus([own[-1] for own in pool.values.values()]))
     }
 
 
@@ -151,14 +152,14 @@ def _make_lexicon(fit: Fit, texts: dict[int, Rated], name: str, source: str, lea
 
 
 def mark_run(*, queue: AnnotationQueue) -> tuple[int, int]:
-    """Each settled item's grade becomes a mark on its answer, in place of any earlier one from annotators.
+    """Each finished item's grade, or its lack of one, takes the place of any earlier mark from annotators.
 
     It returns how many answers have that mark, and how many someone had marked otherwise by hand.
     """
     marked = kept = 0
     for record in records(queue) if queue.task == GRADE else ():
-        if record.item.wording and ((verdict := record.verdict(queue)) or record.item.final):
-            mark = verdict == "right" if verdict else None
+        if record.item.wording and record.is_finished(queue):
+            mark = ACCEPTS.get(record.verdict(queue) or UNCLEAR)
             with transaction.atomic():
                 answer = Answer.objects.select_for_update(of=["self"]).get(wordings=record.item.wording)
                 is_other = answer.marked_by_id is not None and answer.mark not in (None, mark)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 
-from apps.annotation.kinds import UNCLEAR, Kind, Value
+from apps.annotation.kinds import UNCLEAR
 from apps.annotation.models import Annotation, AnnotationQueue, State
 
 BATCH = 2000
@@ -24,14 +24,14 @@ class Record(NamedTuple):
     def counted(self) -> list[Any]:
         return [label for label in self.labels if label.state == State.DONE]
 
+    def is_finished(self, queue: AnnotationQueue) -> bool:
+        return bool(self.item.final) or len(self.counted) >= queue.overlap
+
     def verdict(self, queue: AnnotationQueue) -> str | None:
         """Of an audit, once it is adjudicated or has all its labels and a majority."""
-        settled = self.settled(queue.kind) if self.item.final or len(self.counted) >= queue.overlap else None
+        values = [label.value for label in self.counted]
+        settled = (self.item.final or queue.kind.consensus(values)) if self.is_finished(queue) else None
         return settled["choice"] if settled and settled["choice"] != UNCLEAR else None
-
-    def settled(self, kind: Kind) -> Value | None:
-        """The adjudication, or else the consensus."""
-        return self.item.final or kind.consensus([label.value for label in self.counted])
 
 
 def records(queue: AnnotationQueue, only_labelled: bool = True, after: int = 0) -> Iterator[Record]:

@@ -42,10 +42,9 @@ def mark(request: ProjectRequest, run_id: int, position: int) -> HttpResponse:
     answer = get_object_or_404(get_run(request, run_id).answers, position=position)
     is_audit = "audit" in request.POST and answer.grader_correct is not None
     chosen = {"right": True, "wrong": False}.get(request.POST.get("mark", ""))
-    # "Cannot tell" must not wipe a mark that someone gave before.
-    mark_answer(
-        answer=answer, user=request.user, mark=answer.mark if is_audit and chosen is None else chosen, is_audit=is_audit
-    )
+    # "Cannot tell" must not wipe a mark that someone gave before, nor take it over.
+    user, given = (answer.marked_by, answer.mark) if is_audit and chosen is None else (request.user, chosen)
+    mark_answer(answer=answer, user=user, mark=given, is_audit=is_audit)
     if is_audit:
         return redirect(f"{reverse('audit', args=[request.project.pk, run_id])}?after={position}")
     return redirect("answer", request.project.pk, run_id, position)

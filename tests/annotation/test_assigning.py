@@ -68,13 +68,14 @@ def test_an_abandoned_item_goes_to_someone_who_had_passed_it(project):
         change_queue(queue=queue, overlap=1)
 
 
-def test_a_spare_label_takes_the_place_that_its_successor_leaves(project):
+def test_a_spare_label_takes_the_place_that_its_successor_leaves(researcher, project):
     queue = make_queue(project, 1, overlap=1)
     late = next_annotation(annotator=invite(queue=queue, name="Late"))
     let_lapse()
     next_annotation(annotator=(successor := invite(queue=queue, name="Successor")))
     save_label(annotation=late, value=HALF, version=1)
     assert (counts(queue), [row["state"] for row in label_rows(queue)]) == ({}, ["spare"])
+    assert researcher.get(reverse("queue-results", args=[project.pk, queue.pk])).status_code == 200
     dismiss(annotator=successor)
     assert counts(queue) == {1: 1}
 

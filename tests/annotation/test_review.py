@@ -6,7 +6,7 @@ import pytest
 from django.urls import reverse
 
 from apps.annotation.learning import mark_run, marked_cues, rated_texts, start_fit
-from apps.annotation.queues import adjudicate, annotators_lacking, dismiss, invite
+from apps.annotation.queues import adjudicate, annotators_lacking, change_queue, dismiss, invite
 from apps.annotation.spans import Mark, overlap_matches
 from apps.phrases.reader import read_text
 from apps.runs.grading import mark_answer
@@ -133,15 +133,34 @@ def test_each_person_counts_once_for_a_text_in_all_queues(project):
     assert [each.ratings for each in rated_texts(first).values()] == [[("a", 0.9)]]
 
 
-def test_marking_again_corrects_the_annotators_marks_and_no_others(project, run, owner):
+def test_marking_again_corrects_the_annotators_marks_and_no_others(researcher, project, run, owner):
     queue = make_queue(project, run=run, task="grade", overlap=1)
     label_all(queue, "A", lambda item: {"choice": "wrong"})
     mark_answer(answer=run.answers.get(position=3), user=owner, mark=True)
     assert mark_run(queue=queue) == (7, 1)
+    researcher.post(reverse("mark-answer", args=[project.pk, run.pk, 1]), {"audit": "1", "mark": ""})
     for number, choice in ((1, "right"), (2, "unclear")):
         adjudicate(item=queue.items.get(number=number), value={"choice": choice}, by=owner)
     assert mark_run(queue=queue) == (6, 1)
     assert list(run.answers.order_by("position").values_list("mark", flat=True)[:4]) == [True, None, True, False]
+    change_queue(queue=queue, overlap=2)
+    label_all(queue, "B", lambda item: {"choice": "right"})
+    mark_run(queue=queue)
+    assert list(run.answers.exclude(mark=None).order_by("position").values_list("position", flat=True)) == [1, 3]
+
+
+def test_an_adjudication_stands_in_for_its_own_item_alone(project, owner):
+    queue = make_queue(project, "text" + "\nProbably yes." * 5)
+    label_all(queue, "A", lambda item: {"probability": 0.8})
+    for number, probability in ((1, 0.9), (2, 0.1)):
+        adjudicate(item=queue.items.get(number=number), value={"probability": probability}, by=owner)
+    assert [each.ratings for each in rated_texts(queue).values()] == [[("a", pytest.approx(0.68))]]
+
+
+def test_a_suggestion_that_gains_a_scope_is_kept(researcher, project):
+    queue = make_queue(project, 2, "spans", suggests=True)
+    label_all(queue, "A", lambda item: {"spans": [cue(item.text, "probably", scope="It is")]})
+    assert results(researcher, queue, "annotators", "Suggestions kept") == {"A": 1}
 
 
 def test_a_scope_or_a_cues_ends_alone_are_a_dispute_that_never_opens_as_no_cues(researcher, project):

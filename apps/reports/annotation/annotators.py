@@ -8,6 +8,7 @@ from typing import Any
 from apps.annotation.kinds import ACCEPTS, GOLD_F1, GOLD_TOLERANCE, PAIR, RATING, SPANS, Value
 from apps.annotation.models import AnnotationQueue, Use
 from apps.annotation.records import Record
+from apps.annotation.spans import cue_marks
 from apps.metrics.estimate import proportion
 from apps.reports.annotation.agreement import PAIR_ORDER
 from apps.reports.document import Cell, Figure, Plain, Row, Section, Table
@@ -30,6 +31,11 @@ def _amount(value: Value) -> float | None:
     return len(value["spans"]) if "spans" in value else value["probability"]
 
 
+def _kept(value: Value) -> object:
+    """What an annotator can leave as it was suggested. No scope is."""
+    return set(cue_marks(value["spans"])) if "spans" in value else value["probability"]
+
+
 def _bias(label: Any, others: Sequence[Any], task: str) -> float | None:
     if task == PAIR:
         lean = 1 - PAIR_ORDER[label.value["choice"]]
@@ -50,7 +56,7 @@ def annotators_section(queue: AnnotationQueue, found: Sequence[Record]) -> Secti
             own["bias"].append(_bias(label, others, queue.task))
             own["seconds"] += [label.milliseconds / 1000] if label.milliseconds is not None else []
             own["distance"] += [fmean(kind.distance(label.value, each.value) for each in others)] if others else []
-            own["kept"] += [not kind.distance(label.value, label.suggestion)] if label.suggestion else []
+            own["kept"] += [_kept(label.value) == _kept(label.suggestion)] if label.suggestion else []
     style, bias = BIASES.get(queue.task, LENIENCY)
     shares = {Use.TRAINING.value: "Training", Use.GOLD.value: "Gold", "kept": "Suggestions kept"}
     shares = {name: label for name, label in shares.items() if any(own[name] for own in seen.values())}

@@ -9,7 +9,7 @@ import numpy as np
 from django.utils import timezone
 
 from apps.annotation.kinds import AUDITS, GRADE, PAIR, RATING, Choosing
-from apps.annotation.models import AnnotationQueue, Order, Use
+from apps.annotation.models import AnnotationQueue, Order, State, Use
 from apps.annotation.records import Record, records
 from apps.metrics.crossed import crossed_mean
 from apps.metrics.estimate import proportion
@@ -139,7 +139,7 @@ def _of_annotators(section: Section) -> Section:
 
 
 def report_or_job(queue: AnnotationQueue) -> Document | Job | None:
-    if not queue.annotators.filter(done__gt=0).exists():
+    if not queue.annotators.filter(annotations__state=State.DONE).exists():
         return None
     marks = queue.run and queue.run.changes
     is_small, is_live = queue.labelled <= MOST_AT_ONCE, queue.changed_at > timezone.now() - RECENT
