@@ -145,17 +145,18 @@ def restore_backup(path: Path, may_replace: bool, report: Report) -> tuple[int, 
 @contextmanager
 def _in_older_shape(targets: list[Any], replaced: Path | None, report: Report) -> Iterator[None]:
     """No transaction spans migrations on both databases, so after a failure what was replaced is loaded again."""
-    is_done = False
     try:
         _empty()
         MigrationExecutor(connection).migrate(targets)
         yield
-        is_done = True
-    finally:
         call_command("migrate", verbosity=0, interactive=False)
-        if replaced and not is_done:
+    except BaseException:
+        _empty()
+        call_command("migrate", verbosity=0, interactive=False)
+        if replaced:
             with ZipFile(replaced) as archive:
                 _load(archive, lambda stage, *progress: report(f"Putting back {replaced}", *progress))
+        raise
 
 
 def _labels() -> set[str]:

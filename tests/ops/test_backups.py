@@ -4,9 +4,11 @@ import sqlite3
 import subprocess
 import zipfile
 from threading import Event, Thread
+from unittest.mock import DEFAULT, patch
 
 import pytest
-from django.db import connection
+from django.core.management import call_command
+from django.db import IntegrityError, connection
 from django.urls import reverse
 
 from apps.annotation.exports import files_of
@@ -122,6 +124,10 @@ def test_a_backup_from_before_an_app_existed_is_upgraded_whole_or_not_at_all(tra
     with pytest.raises(KeyboardInterrupt):
         restore_backup(old, True, interrupt)
     assert (Project.objects.count(), Sample.objects.count()) == (2, 40)
+    failing_once = patch("apps.ops.backups.call_command", wraps=call_command, side_effect=[IntegrityError, DEFAULT])
+    with failing_once, pytest.raises(UserError):
+        restore_backup(old, True, quietly)
+    assert (Project.objects.count(), run.project.trainings.count()) == (2, 0)
     restore_backup(old, True, quietly)
     assert (Project.objects.count(), Sample.objects.count(), run.project.trainings.count()) == (1, 40, 0)
 
