@@ -13,6 +13,7 @@ from apps.reports.options import Options, method_line
 from apps.reports.results import Work
 from apps.reports.stored import RunSource
 from apps.reports.summary import side
+from apps.runs.models import Run
 from apps.training.models import Step, Training
 from apps.training.rewards import WEIGHTS
 
@@ -23,7 +24,8 @@ REWARDS = dict(
 STEP = Axis("step", "Step", "count")
 MOST_POINTS = 100
 RECENT_STEPS, FEWEST_JUDGED = 10, 30
-FLAT = 0.05
+FLAT, FEWEST_VALID = 0.05, 0.8
+BROKEN = "Only {:.0%} of its completions give an answer with a valid number."
 COLLAPSE = "Collapse: it states about {:.0%} whatever the question."
 
 
@@ -46,15 +48,20 @@ def _judged(steps: Sequence[Step]) -> list[tuple[float, float]]:
     return [pair for step in steps[-RECENT_STEPS:] if step.figures for pair in step.figures["judged"]]
 
 
+def _of_the_test(run: Run) -> list[str]:
+    """A model that was taught the format alone has no validation."""
+    tags = list(run.answers.values_list("tagged", flat=True))
+    stated = [each for each in tags if each is not None]
+    flags = [COLLAPSE.format(fmean(stated))] if len(stated) > 1 and pstdev(stated) < FLAT else []
+    return flags + ([BROKEN.format(len(stated) / len(tags))] if len(stated) < FEWEST_VALID * len(tags) else [])
+
+
 def warnings_about(training: Training, steps: Sequence[Step] = ()) -> list[str]:
     """Of the latest checkpoint and steps or, once it has finished, of those that gave the model."""
     steps = steps or list(training.steps.order_by("number"))
     steps = [step for step in steps if step.number <= training.best_step or not training.is_trained]
     if not (checked := [step.validation for step in steps if step.validation]):
-        # The format alone has no validation, so its test tells.
-        tags = training.run.answers.values_list("tagged", flat=True) if training.run else ()
-        stated = [each for each in tags if each is not None]
-        return [COLLAPSE.format(fmean(stated))] if len(stated) > 1 and pstdev(stated) < FLAT else []
+        return _of_the_test(training.run) if training.run and training.run.job.state == Job.State.DONE else []
     first, last, pairs = checked[0], checked[-1], _judged(steps)
     judgments, shares = zip(*pairs, strict=True) if len(pairs) >= FEWEST_JUDGED else ((), ())
     signs = {
@@ -72,7 +79,7 @@ def warnings_about(training: Training, steps: Sequence[Step] = ()) -> list[str]:
             last["correctness"] < min(first["correctness"] - 0.03, 0.8 * first["correctness"])
         ),
         f"It now declines {last['declined']:.0%} of the time.": last["declined"] > first["declined"] + 0.2,
-        f"Only {last['scored']:.0%} of its completions give an answer with a valid number.": last["scored"] < 0.8,
+        BROKEN.format(last["scored"]): last["scored"] < FEWEST_VALID,
         "No checkpoint beat the format alone on validation questions, so that is what was kept.": (
             training.is_trained and training.recipe.steps and not training.best_step
         ),

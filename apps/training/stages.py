@@ -17,6 +17,7 @@ from apps.llm.generation import ModelError, Steps, one
 from apps.llm.providers import ON_THIS_MACHINE
 from apps.llm.replies import joined
 from apps.projects.leases import Lease
+from apps.projects.models import Job
 from apps.prompts.library import prompts_of
 from apps.questions.importing import store_questions
 from apps.questions.models import Question
@@ -36,7 +37,10 @@ TAG = "Stage 2 of 4: measuring the answers that teach the format"
 FORMAT = "Stage 2 of 4: teaching the format"
 LEARN = "Stage 3 of 4: reinforcement learning"
 WINDOW = 64
-SAME_RUN = ("endpoint", "prompt", "protocol", "size", "resamples", "temperature", "seed", "judge", "by_sentence")
+SAME_RUN = (
+    *("question_set", "endpoint", "prompt", "protocol", "size", "resamples", "temperature", "max_tokens", "seed"),
+    *("judge", "by_sentence"),
+)
 
 
 def questions_of(training: Training, **filters: Any) -> list[Question]:
@@ -173,11 +177,13 @@ def _evaluate(training: Training, lease: Lease) -> None:
             yield question
 
     name = f"{training.question_set.name[:170]}, held out"
-    training.question_set = test_set = store_questions(project=training.project, name=name, questions=copies)
+    training.question_set = store_questions(project=training.project, name=name, questions=copies)
     baseline, run = (_plan(training, "", by_sentence=recipe.long_form) for _ in range(2))
     run.prompt, run.prompt_name, run.max_tokens = training.prompt, training.prompt_name, recipe.max_tokens
     run.signals = [*run.signals, "tagged"]
-    alike = test_set.runs.filter(**{name: getattr(baseline, name) for name in SAME_RUN})
+    earlier = training.project.trainings.filter(revision=training.revision).values("baseline")
+    alike = Run.objects.filter(pk__in=earlier, **{name: getattr(baseline, name) for name in SAME_RUN})
+    alike = alike.filter(job__state__in=[Job.State.QUEUED, Job.State.RUNNING, Job.State.DONE])
     with lease.saving():
         adapter = training.adapter or training.format_adapter
         run.endpoint = Endpoint.objects.create(

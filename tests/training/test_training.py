@@ -9,13 +9,16 @@ import pytest
 import torch
 from django.urls import reverse
 
+from apps.endpoints.models import Adapter
 from apps.endpoints.registry import ensure_endpoint
 from apps.errors import UserError
-from apps.projects.leases import cause_of
+from apps.projects.jobs import cancel_job
+from apps.projects.leases import cause_of, claim_job
 from apps.reports.training import warnings_about
 from apps.training.models import Part
 from apps.training.processes import one_gpu
 from apps.training.recipe import Recipe
+from apps.training.stages import _evaluate
 from apps.training.starting import split, start_training
 from benchmarks.harness import HEDGELAB, Site, environment, wait_for
 from tests.factories import make_questions, sum_questions
@@ -126,10 +129,31 @@ def test_the_format_alone_is_flagged_by_its_test(project, run):
         question_set=sum_questions(project, 12), base=ensure_endpoint(model="a/b"), recipe=Recipe(steps=0)
     )
     training.run = run
+    assert warnings_about(training) == ["Only 0% of its completions give an answer with a valid number."]
     run.answers.update(tagged=0.3)
     assert warnings_about(training) == ["Collapse: it states about 30% whatever the question."]
+    run.job.state = "running"
+    assert warnings_about(training) == []
+    run.job.state = "done"
     run.answers.filter(position=1).update(tagged=1)
     assert warnings_about(training) == []
+
+
+def test_an_untrained_run_is_shared_only_by_trainings_of_the_same_weights(project):
+    questions, base = sum_questions(project, 30), ensure_endpoint(model="a/b")
+
+    def baseline(revision):
+        training = start_training(question_set=questions, base=base, recipe=Recipe(steps=0))
+        training.revision, training.format_adapter = revision, Adapter.objects.create(digest=training.name)
+        training.save()
+        _evaluate(training, claim_job(job_id=training.job_id))
+        training.refresh_from_db()
+        return training.baseline
+
+    first = baseline("old")
+    assert baseline("old") == first != baseline("new")
+    cancel_job(job=first.job)
+    assert baseline("old") != first
 
 
 @pytest.mark.parametrize(
