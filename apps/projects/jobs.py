@@ -49,10 +49,17 @@ def resume_job(*, job: Job, also_from: Job.State | None = None) -> None:
 
 
 def sweep_jobs() -> None:
-    """Ring again for jobs whose message was lost or whose worker died."""
-    for job in Job.objects.claimable().filter(announced_at__lt=timezone.now() - ANNOUNCE_AGAIN).order_by("pk"):
-        Job.objects.filter(pk=job.pk).update(announced_at=timezone.now(), note="")
-        announce(job.pk, job.queue)
+    """Ring again for jobs whose message was lost or whose worker died.
+
+    Messages pile up behind a busy worker, so for all but a queue's first job the pause doubles each time.
+    """
+    now, firsts = timezone.now(), dict[str, int]()
+    for job in Job.objects.claimable().order_by("pk"):
+        is_first = firsts.setdefault(job.queue, job.pk) == job.pk
+        pause = ANNOUNCE_AGAIN if is_first else max(ANNOUNCE_AGAIN, job.announced_at - job.queued_at)
+        if job.announced_at < now - pause:
+            Job.objects.filter(pk=job.pk).update(announced_at=now, note="")
+            announce(job.pk, job.queue)
 
 
 def is_unattended(job: Job) -> bool:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from apps.errors import UserError
@@ -104,3 +105,12 @@ def test_the_sweep_rings_once_for_lost_messages_and_dead_workers(monkeypatch):
     jobs.sweep_jobs()
     jobs.sweep_jobs()
     assert rung == [lost.pk, abandoned.pk]
+
+
+def test_jobs_behind_a_busy_worker_are_rung_for_ever_more_rarely(monkeypatch):
+    first, second, rung = queue(), queue(), []
+    monkeypatch.setattr(jobs, "announce", lambda job_id, queue: rung.append(job_id))
+    for _ in range(64):
+        Job.objects.update(**{name: F(name) - timedelta(seconds=11) for name in ("announced_at", "queued_at")})
+        jobs.sweep_jobs()
+    assert (rung.count(first.pk), rung.count(second.pk) in (6, 7)) == (64, True)
