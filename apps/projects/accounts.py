@@ -83,8 +83,12 @@ def _require_owner(project: Project) -> None:
         raise UserError("A project needs an owner. Make someone else an owner first.")
 
 
+def end_links(*, user: User) -> None:
+    SignInLink.objects.filter(user=user).delete()
+
+
 def sign_guest_out(*, guest: User) -> None:
-    SignInLink.objects.filter(user=guest).delete()
+    end_links(user=guest)
     guest.set_unusable_password()  # It is new each time, and a session lasts only as long as the password.
     guest.save(update_fields=["password"])
 

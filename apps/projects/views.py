@@ -53,6 +53,7 @@ def password(request: UserRequest) -> HttpResponse:
     form = form_class(request.user, request.POST or None)
     if form.is_valid():
         update_session_auth_hash(request, form.save())
+        accounts.end_links(user=request.user)
         request.session.pop(SIGNED_IN_BY_LINK, None)
         messages.success(request, "Your password is set.")
         return redirect("home")
@@ -85,7 +86,8 @@ def members(request: ProjectRequest) -> HttpResponse:
         else:
             if path is None:
                 messages.success(request, "The existing account of that name now has this role.")
-                return redirect("members", request.project.pk)
+                is_owner = request.project.memberships.filter(user=request.user, role=Role.OWNER).exists()
+                return redirect("members" if is_owner else "overview", request.project.pk)
             invitation = {"username": form.cleaned_data["username"], "link": public_url(request, path)}
             form = MemberForm()
     memberships = request.project.memberships.select_related("user").order_by("pk")
@@ -137,6 +139,7 @@ def account_list(request: UserRequest) -> HttpResponse:
         if request.POST.get("do") != "reset":
             accounts.set_active(user=account, is_active=request.POST.get("do") == "unblock")
             return redirect("accounts")
+        accounts.end_links(user=account)
         invitation = {
             "username": account.username,
             "link": public_url(request, accounts.create_sign_in_link(user=account)),

@@ -67,3 +67,16 @@ def test_guessing_a_password_is_throttled(client):
         client.post(reverse("sign-in"), {"username": "target", "password": "guess"})
     assert client.post(reverse("sign-in"), {"username": "target", "password": PASSWORD}).status_code == 429
     assert not signed_in(client)
+
+
+def test_setting_a_password_ends_earlier_links(client, owner):
+    earlier, latest = (create_sign_in_link(user=owner) for _ in range(2))
+    client.get(latest)
+    client.post(reverse("password"), dict.fromkeys(("new_password1", "new_password2"), "a long pass 91"))
+    assert Client().get(earlier).url == reverse("sign-in")
+
+
+def test_an_owner_who_steps_down_lands_on_a_page_of_theirs(researcher, project):
+    project.memberships.create(user=User.objects.create_user("second"), role="owner")
+    sent = {"username": "owner", "role": "researcher"}
+    assert researcher.post(reverse("members", args=[project.pk]), sent, follow=True).status_code == 200
