@@ -103,7 +103,7 @@ class Queues(Resource):
         """Its items. Their labels are in its files."""
         return self.page_of(self._ready().items.all(), ItemShape)
 
-    @extend_schema(responses={200: common.ReportShape, 202: common.WAITING})
+    @extend_schema(responses={200: common.ReportShape, **common.WAITING})
     @action(detail=True)
     def results(self, request: Request, pk: str) -> Response:
         """Agreement, and the other tables of its report."""

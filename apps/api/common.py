@@ -134,10 +134,15 @@ class ReportShape(Shape):
 
 
 IMPORTING = OpenApiResponse(JobShape, "The file is large. Follow this job, which will have the `result`.")
-WAITING = OpenApiResponse(JobShape, "A job is computing it. Ask again.")
+WAITING = {
+    202: OpenApiResponse(JobShape, "A job is computing it. Ask again."),
+    409: OpenApiResponse(JobShape, "Its job has failed or been stopped."),
+}
 
 
 def waiting(job: Job) -> Response:
+    if not job.is_active and job.state != Job.State.DONE:
+        return Response(JobShape(job).data, 409)
     return Response(JobShape(job).data, 202, headers={"Retry-After": "1"})
 
 

@@ -157,7 +157,7 @@ class Runs(Resource):
 
     @extend_schema(
         parameters=[OpenApiParameter("signal", description="Which confidence is scored (default: intrinsic).")],
-        responses={200: Metrics, 202: common.WAITING},
+        responses={200: Metrics, **common.WAITING},
     )
     @action(detail=True)
     def metrics(self, request: Request, pk: str) -> Response:

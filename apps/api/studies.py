@@ -145,7 +145,7 @@ class Studies(Resource):
         study = self._own()
         return common.waiting(start_rehearsal(study=study, assumptions=Assumptions(**checked(request, Simulation))).job)
 
-    @extend_schema(parameters=[MODE], responses={200: common.ReportShape, 202: common.WAITING})
+    @extend_schema(parameters=[MODE], responses={200: common.ReportShape, **common.WAITING})
     @action(detail=True)
     def results(self, request: Request, pk: str) -> Response:
         """The tables of its report."""

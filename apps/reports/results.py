@@ -108,10 +108,12 @@ def made_or_job[Value](
 @transaction.atomic
 def _queue(project: Project, key: str, request: dict[str, Any]) -> Job:
     result = Result.objects.select_for_update().defer("value").get_or_create(project=project, key=key)[0]
-    is_stale = (result.code, result.version) != (code_version(), request["version"])
-    is_ours = result.request.get("code") == code_version()
-    if result.job and is_ours and not (result.job.state == Job.State.DONE and is_stale):
-        return result.job
+    if result.job and result.request.get("code") == code_version():
+        is_stale = (result.code, result.version) != (code_version(), request["version"])
+        is_new = result.request["version"] != request["version"]
+        # One that failed or was cancelled stands until the rows change, or every visit would start it again.
+        if result.job.is_active or not (is_stale if result.job.state == Job.State.DONE else is_new):
+            return result.job
     job = queue_job(project=project, handler="apps.reports.results.compute_result", queue=Queue.DEFAULT)
     project.results.filter(pk=result.pk).update(job=job, request=request | {"code": code_version()})
     return job

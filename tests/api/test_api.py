@@ -20,6 +20,7 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 
 from apps.api.auth import Throttle
+from apps.projects.jobs import cancel_job
 from benchmarks.harness import HEDGELAB, Site, environment
 from benchmarks.scripted import ScriptedServer, sums
 from tests.asking.test_asking import api_of
@@ -146,6 +147,17 @@ def test_a_large_runs_metrics_come_from_a_job_and_follow_a_mark(run, researcher,
         do_jobs()
         assert api.get(url).json()["metrics"]["accuracy"]["value"] == accuracy
         researcher.post(reverse("mark-answer", args=[run.project_id, run.pk, 1]), {"mark": "wrong"})
+
+
+def test_a_cancelled_result_is_not_waited_for_until_the_run_changes(run, monkeypatch):
+    monkeypatch.setattr("apps.api.runs.MOST_ROWS_AT_ONCE", 1)
+    api, url = api_of(run.project), f"/api/v1/runs/{run.pk}/metrics/"
+    cancel_job(job=run.project.jobs.get(pk=api.get(url).json()["id"]))
+    assert api.get(url).status_code == 409
+    run.note_change()
+    assert api.get(url).status_code == 202
+    do_jobs()
+    assert api.get(url).status_code == 200
 
 
 def test_a_launched_study_is_frozen_here_too(study):
