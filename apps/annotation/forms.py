@@ -65,9 +65,8 @@ class QueueForm(forms.Form):
 
     def choices(self, mapping: dict[str, str] | None = None) -> dict[str, Any]:
         """What `create_queue` takes."""
-        given = dict(self.cleaned_data)
-        own = {name: given.pop(name) for name in ("by_sentence", "wordings", "limit", "scale") if name in given}
-        return given | {"source": Source(**own, mapping=mapping or {})}
+        given = self.cleaned_data | {"mapping": mapping or {}}
+        return {"source": Source.taken_from(given)} | given
 
 
 class SettingsForm(forms.Form):

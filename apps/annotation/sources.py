@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
 from django.db.models import Prefetch
@@ -38,6 +38,11 @@ class Source:
     limit: int | None = None
     mapping: Mapping[str, str] = field(default_factory=dict)
     scale: str = ""
+
+    @classmethod
+    def taken_from(cls, given: dict[str, Any]) -> Source:
+        """Its fields leave `given`."""
+        return cls(**{each.name: given.pop(each.name) for each in fields(cls) if each.name in given})
 
 
 class Given(NamedTuple):

@@ -77,18 +77,17 @@ class Queues(Resource):
     def create(self, request: Request) -> Response:
         """Make a queue from a run, a table of texts, or Label Studio's JSON. Its job fills it."""
         given = checked(request, NewQueue)
-        source: common.Json = {
-            name: given.pop(name) for name in ("by_sentence", "wordings", "limit", "scale") if name in given
-        }
         if "run" in given:
             if given.pop("rows", None) or given.pop("file", None) or given.pop("columns"):
                 raise UserError("Give a run or a table, not both.")
             given["run"] = chosen(self.project.runs.all(), given["run"], "run")
         else:
-            file, data, source["mapping"] = common.table_in(given)
-            open_texts(file, data, source["mapping"])
-            given["upload"], source["wordings"] = store_upload(project=self.project, filename=file, data=data), ()
-        return self.shown(queues.create_queue(project=self.project, source=Source(**source), **given), 201)
+            file, data, mapping = common.table_in(given)
+            open_texts(file, data, mapping)
+            upload = store_upload(project=self.project, filename=file, data=data)
+            given |= {"upload": upload, "mapping": mapping, "wordings": ()}
+        source = Source.taken_from(given)
+        return self.shown(queues.create_queue(project=self.project, source=source, **given), 201)
 
     @extend_schema(request=Invitation, responses=Invitation)
     @action(["POST"], detail=True)
