@@ -193,8 +193,10 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path, model_folders):
             with (filler := home / "filler").open("wb", buffering=0) as file, pytest.raises(OSError, match="No space"):  # noqa: PT012
                 while True:
                     file.write(bytes(4096))
-            rows = [{"question": f"{n} " * 2000} for n in range(250)]
-            status, text = refusal(lambda: site.api("question-sets/", name="More", rows=rows))
+            rows, imported = [{"question": f"{n} " * 2000} for n in range(250)], []
+            # The first few may fit in room that SQLite's log already has.
+            attempts = (site.api("question-sets/", name=f"More {n}", rows=rows) for n in range(40))
+            status, text = refusal(lambda: [imported.append(each) for each in attempts])
             assert (status, "The disk is full" in text) == (503, True)
             assert "disk is full" in site.get("/projects/1/runs/1/")
             assert "The disk is full" in refusal(lambda: site.get("/healthz"))[1]
@@ -202,6 +204,6 @@ def test_a_full_disk_is_named_and_loses_nothing(tmp_path, model_folders):
             wait_for(lambda: site.api(f"runs/{run['id']}/")["job"]["state"] == "done", "the run to finish", 180)
             assert len(site.get("/projects/1/runs/1/samples.csv").splitlines()) == 1 + 60 * 21
             stored, acknowledged = stored_and_acknowledged(site, [person])
-            assert (stored, len(site.api("question-sets/")["results"])) == (acknowledged, 1)
+            assert (stored, len(site.api("question-sets/")["results"])) == (acknowledged, 1 + len(imported))
     finally:
         subprocess.run(["umount", "--lazy", home], check=True)
