@@ -123,7 +123,7 @@ def _store_given(
             by = annotators[name]
             by.steps = by.done = by.done + 1
             made = {"step": by.steps, "state": State.DONE, "value": value, "milliseconds": milliseconds}
-            rows.append(Annotation(item_id=keys[number], annotator_id=by.pk, is_swapped=None, **made))
+            rows.append(Annotation(item_id=keys[number], annotator_id=by.pk, **made))
     Annotation.objects.bulk_create(rows)
     Adjudication.objects.bulk_create(
         Adjudication(item_id=keys[number], value=entry.final) for number, entry in entries if entry.final

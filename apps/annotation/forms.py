@@ -66,7 +66,8 @@ class QueueForm(forms.Form):
     def choices(self, mapping: dict[str, str] | None = None) -> dict[str, Any]:
         """What `create_queue` takes."""
         given = self.cleaned_data | {"mapping": mapping or {}}
-        return {"source": Source.taken_from(given)} | given
+        source = Source.taken_from(given)
+        return given | {"source": source}
 
 
 class SettingsForm(forms.Form):

@@ -54,7 +54,7 @@ def _raw_labels(queue: AnnotationQueue, item: Item) -> list[dict[str, Any]]:
 @project_view()
 def item(request: ProjectRequest, queue_id: int, number: int) -> HttpResponse:
     queue = get_queue(request, queue_id)
-    found = get_object_or_404(queue.items.select_related("wording__answer__question"), number=number)
+    found = get_object_or_404(queue.items.select_related("wording__answer"), number=number)
     form = DecisionForm(request.POST or None, initial={"note": found.explanation, "use": found.use})
     raw, problem = _raw_labels(queue, found), ""
     is_in_use = found.annotations.exists()
