@@ -79,7 +79,7 @@ def rate(page):
     press(page, "5", "n")
     page.context.set_offline(True)
     press(page, "Enter")
-    expect(page.get_by_text("not saved yet")).to_be_visible()
+    expect(page.get_by_role("alert").filter(has_text="not saved yet")).to_be_visible()
     page.context.set_offline(False)
     expect(page.locator(".passage")).to_have_text(TEXTS[2])
 

@@ -159,7 +159,7 @@ def test_a_text_can_be_cut_into_sentences(project):
 
 
 def test_a_renamed_label_follows_and_a_retired_one_stays(researcher, marked, project):
-    sent = {"version": 1, "question": "Mark.", "text": "# New <b>", "label0": "chance", "label6": "modal"}
+    sent = {"version": 1, "question": "Mark.", "text": "# New <b>", "label0": "chance", "label1": "", "label6": "modal"}
     researcher.post(url := reverse("queue-guidelines", args=[project.pk, marked.pk]), sent)
     assert "changed since this page was opened" in researcher.post(url, sent | {"label6": "apology"}).text
     assert [span["label"] for span in next(label_rows(marked))["spans"]] == ["first-person doubt", "chance", "booster"]
